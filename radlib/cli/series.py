@@ -16,6 +16,6 @@ def series(
     folder: Annotated[Path, Argument(help="A folder of DICOM files, in any arrangement.")],
 ) -> None:
     """List the patients, series and segments in a DICOM folder."""
-    from radlib.imaging.dicom.index import describe_archive
+    from radlib.imaging.dicom.listing import describe_archive
 
     print(describe_archive(folder, track))

@@ -4,7 +4,7 @@ import pytest
 from radlib.cohorts.from_spreadsheet import make_cohort
 from radlib.cohorts.sheet import read_cells
 from radlib.cohorts.table import read_cohort
-from radlib.imaging.dicom.index import describe_archive
+from radlib.imaging.dicom.listing import describe_archive
 from tests.base_case import NOISE, REGION, assert_same_image, on_grid, voxels, written
 from tests.dicom_writer import save, segmentation, slices
 

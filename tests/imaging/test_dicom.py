@@ -101,6 +101,15 @@ def test_a_missing_slice_is_named(tmp_path):
         read_image(save(made[:2] + made[3:], tmp_path))
 
 
+def test_slices_that_drift_off_an_even_spacing_are_refused(tmp_path):
+    made = slices(on_grid(np.tile(NOISE, (4, 1, 1))))
+    for at, dataset in enumerate(made):  # 3 mm apart, and from the middle on 3.12
+        dataset.ImageOrientationPatient = [1, 0, 0, 0, 1, 0]
+        dataset.ImagePositionPatient = [0, 0, round(3 * at + 0.12 * max(at - 12, 0), 2)]
+    with pytest.raises(ValueError, match=r"out of place: there is a gap of 3\.12 mm"):
+        read_image(save(made, tmp_path))
+
+
 @pytest.mark.parametrize("kept", [0, 150, 500, -20])
 def test_a_damaged_last_slice_is_not_passed_over(tmp_path, kept):
     *sound, last = slices(IMAGE)
@@ -230,6 +239,14 @@ def test_overlapping_segments_can_be_joined_but_make_no_label_image(tmp_path):
 def test_a_segmentation_that_declares_the_thickness_as_its_spacing_is_still_placed(tmp_path):
     made = segmentation(slices(IMAGE), {"Lesion": SPOTS})
     made.SharedFunctionalGroupsSequence[0].PixelMeasuresSequence[0].SpacingBetweenSlices = 2.25
+    assert_same_image(read_mask(save([made], tmp_path), IMAGE), on_grid(SPOTS))
+
+
+def test_a_segmentation_that_bends_the_standard_is_still_read(tmp_path):
+    made = segmentation(slices(IMAGE), {"Lesion": SPOTS})
+    plane = made.SharedFunctionalGroupsSequence[0].PlaneOrientationSequence[0]
+    plane.ImageOrientationPatient[1] = f"{plane.ImageOrientationPatient[1] + 3e-4:.6f}"
+    del made.DimensionIndexSequence, made.SegmentSequence[0].SegmentedPropertyCategoryCodeSequence
     assert_same_image(read_mask(save([made], tmp_path), IMAGE), on_grid(SPOTS))
 
 

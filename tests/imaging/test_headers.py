@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pydicom.dataelem import RawDataElement
 from pydicom.tag import Tag
 
-from radlib.imaging.dicom.index import describe_archive
+from radlib.imaging.dicom.listing import describe_archive
 from radlib.imaging.read import read_image, read_series
 from tests.base_case import NOISE, assert_same_image, on_grid, voxels
 from tests.dicom_writer import slices

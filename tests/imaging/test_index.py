@@ -4,7 +4,8 @@ import pytest
 
 from radlib.imaging import files
 from radlib.imaging.dicom import headers
-from radlib.imaging.dicom.index import describe_archive, index_archive, list_series
+from radlib.imaging.dicom.index import index_archive, list_series
+from radlib.imaging.dicom.listing import describe_archive
 from tests.base_case import NOISE, REGION, on_grid
 from tests.dicom_writer import save, segmentation, slices
 

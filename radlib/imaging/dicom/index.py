@@ -1,11 +1,9 @@
 """Which series a folder holds. An archive's headers are read once, and kept in an index."""
 
 import json
-import os
-import re
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from os.path import dirname
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +14,6 @@ from radlib.imaging.files import stamp, walk
 
 Track = Callable[[list[str]], Iterable[str]]  # passes the files on, and may show progress
 Header = tuple[DicomSeries, str]
-MANY = 4  # series of one name, from which they are listed as one
 
 
 def list_series(path: Path) -> tuple[list[DicomSeries], list[str]]:
@@ -78,58 +75,21 @@ def _gather(headers: Iterable[Header]) -> tuple[list[DicomSeries], list[str]]:
                 series.files += one.files
                 series.frames += one.frames
     held = list(found.values())
-    beside: dict[Path, list[DicomSeries]] = defaultdict(list)
-    for series in held if damaged else ():
-        for folder in {os.path.dirname(file) for file in series.files}:  # noqa: PTH120
-            beside[Path(folder)] += [] if series.segments else [series]
-    # It may be a first or last slice, which would leave no gap to notice.
+    homes = {s: {dirname(f) for f in s.files} for s in held if damaged and not s.segments}  # noqa: PTH120
     for one in damaged:
-        near = beside[Path(one.files[0]).parent]
-        owners = [series for series in held if one.uid and series.uid == one.uid]
-        if not owners and (one.description or len(near) == 1):
-            owners = [series for series in near if _could_be(one, series)]
-        for series in owners:
+        for series in _owners(one, homes):
             series.damage += one.damage
     held.sort(key=lambda series: (series.patient, series.date, series.number.zfill(12)))
     return held, [one.damage[0] for one in damaged]
 
 
-def _could_be(damaged: DicomSeries, series: DicomSeries) -> bool:
-    """Whether all that is left of a damaged header, whose last value may be cut, fits a series."""
-    facts = (name for name, value in vars(damaged).items() if isinstance(value, str))
-    return all(getattr(series, name).startswith(getattr(damaged, name)) for name in facts)
-
-
-def describe_archive(folder: Path, track: Track = iter) -> str:
-    """Each patient's series and segments, and then the damaged files."""
-    held, damage = index_archive(folder, track)
-    patients = defaultdict(list)
-    for series in held:
-        patients[series.patient].append(series)
-    lines = []
-    for patient, own in patients.items():
-        lines += [patient or "(no PatientID)", *(f"  {line}" for line in _lines(own))]
-    return "\n".join([*lines, *damage])
-
-
-def _lines(held: list[DicomSeries]) -> list[str]:
-    """A line a series, or one for all of a dynamic scan that is stored as a series a frame."""
-    groups = defaultdict(list)
-    for series in held:
-        name = re.sub(r"\d+([.,]\d+)?", "*", series.description)
-        alone = series.files[0] if series.segments else ""
-        groups[series.study, name, len(series.frames), alone].append(series)
-    lines = {series: str(series) for series in held}
-    for (study, name, count, _), group in groups.items():
-        if len(group) < MANY:
-            continue
-        first, last = group[0], group[-1]
-        span = f"{first.number}-{last.number}"
-        if sum(series.study == study and series.matches(span) for series in held) != len(group):
-            span = f"{first.number}, {group[1].number} ... {last.number}"
-        if len({series.description for series in group}) == 1:
-            name = first.description
-        lines |= dict.fromkeys(group, "")
-        size = f"{len(group)} series of {count} images"
-        lines[first] = f"#{span} {name} ({size}, {first.date or 'no date'})"
-    return list(filter(None, lines.values()))
+def _owners(damaged: DicomSeries, homes: dict[DicomSeries, set[str]]) -> list[DicomSeries]:
+    """The series that a damaged file may be the last slice of, which leaves no gap to notice."""
+    if named := [series for series in homes if damaged.uid and series.uid == damaged.uid]:
+        return named
+    folder = dirname(damaged.files[0])  # noqa: PTH120
+    near = [series for series, folders in homes.items() if folder in folders]
+    # The last value that is left of its header may be cut.
+    left = {name: text for name, text in vars(damaged).items() if isinstance(text, str)}
+    fitting = [s for s in near if all(getattr(s, name).startswith(left[name]) for name in left)]
+    return fitting if damaged.description or len(near) == 1 else []

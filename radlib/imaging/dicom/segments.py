@@ -8,17 +8,12 @@ import pydicom
 import SimpleITK as sitk
 
 from radlib.imaging.dicom.headers import reading
+from radlib.imaging.dicom.lattice import OFF_SLICE, lattice_of
 from radlib.imaging.dicom.series import DicomSeries
-from radlib.imaging.dicom.stacks import axes_of, slice_depths
-from radlib.imaging.dicom.volumes import (
-    FRAME_OF_REFERENCE,
-    as_volume,
-    read_pixels,
-)
+from radlib.imaging.dicom.volumes import FRAME_OF_REFERENCE, read_pixels
 from radlib.imaging.grids import check_size, describe_grid, image_like, indices_of
 from radlib.imaging.labels import Names, choose_segments, join_regions
 
-OFF_SLICE = 0.1  # of the distance between slices
 ON_CENTRE = 0.05  # of a voxel: how far the rounding of coordinates may move a point
 
 
@@ -47,39 +42,35 @@ def read_segments(
 def _painted(
     series: DicomSeries, numbers: list[float], like: sitk.Image | None
 ) -> list[sitk.Image]:
-    """A DICOM-SEG may leave out empty slices, and store the others in any order."""
+    """A DICOM-SEG may leave out empty slices, and store the others in any order.
+
+    highdicom is not used: it refuses rounded direction cosines, and files that lack a code.
+    """
     if not series.frames:
         raise ValueError("The DICOM-SEG gives its frames no positions.")
-    depths = slice_depths(series.frames)
-    lowest = series.frames[depths.argmin()]
-    depths -= depths.min()
+    first = series.frames[0]
     # Some writers declare the slices' thickness in place of their spacing.
-    steps = [lowest.spacing[2]]
+    steps = [first.spacing[2]]
     if like is not None:
-        across = np.abs(axes_of(lowest)[2] @ np.reshape(like.GetDirection(), (3, 3))).argmax()
+        across = np.abs(first.axes[2] @ np.reshape(like.GetDirection(), (3, 3))).argmax()
         spacing = like.GetSpacing()[across]
         steps.insert(0 if abs(steps[0] / spacing - 1) < 0.5 else 1, spacing)
-    fitting = [s for s in steps if np.abs(depths / s - np.rint(depths / s)).max() < OFF_SLICE]
-    if not fitting:
-        apart = " or ".join(f"{step:g}" for step in steps)
-        raise ValueError(f"The frames of the DICOM-SEG do not lie on slices {apart} mm apart.")
-    slices = np.rint(depths / fitting[0]).astype(int)
-    shape = (int(slices.max()) + 1, *lowest.shape)
-    check_size((*shape[::-1], len(numbers)))
-    pixels = read_pixels(lowest.file)
-    with reading(lowest.file):
-        header = pydicom.dcmread(lowest.file, stop_before_pixels=True, force=True)
+    lattice = lattice_of(series.frames, steps)
+    check_size((*lattice.shape[::-1], len(numbers)))
+    pixels = read_pixels(first.file)
+    with reading(first.file):
+        header = pydicom.dcmread(first.file, stop_before_pixels=True, force=True)
         fractional = header.SegmentationType == "FRACTIONAL"
         half = header.MaximumFractionalValue / 2 if fractional else 0.5
     regions = []
     for number in numbers:
-        inside = np.zeros(shape, np.uint8)
-        for frame, at in zip(series.frames, slices, strict=True):
+        inside = np.zeros(lattice.shape, np.uint8)
+        for frame, at in zip(series.frames, lattice.slices, strict=True):
             if header.SegmentationType == "LABELMAP":
                 inside[at] |= pixels[frame.number] == number
             elif frame.segment == number:
                 inside[at] |= pixels[frame.number] >= half
-        regions.append(as_volume(inside, lowest, fitting[0]))
+        regions.append(lattice.image(inside))
     return regions
 
 

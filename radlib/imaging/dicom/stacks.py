@@ -2,15 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
+from radlib.imaging.dicom.lattice import SAME_PLACE, lattice_of
 from radlib.imaging.dicom.series import DicomSeries, Frame, parts_of
 
 DAY = 86_400  # s
 SAME_ECHO = 0.3  # ms
-SAME_PLACE = 0.02  # mm
 
 Stack = list[Frame]
 
@@ -61,20 +60,18 @@ def sort_frames(chosen: Sequence[DicomSeries], *, first_echo: bool = False) -> l
     if damage := [line for series in chosen for line in series.damage]:
         raise OSError(damage[0])
     frames = _on_one_clock(_with_b_zero(_acquired([f for one in chosen for f in one.frames])))
-    depths = slice_depths(frames)
-    places = np.sort(depths)
-    places = places[np.diff(places, prepend=-np.inf) > SAME_PLACE]
-    _check_evenly_spaced(places)
-    slices: list[Stack] = [[] for _ in places]
-    for at in sorted(range(len(frames)), key=lambda at: _turn(frames[at])):
-        slices[np.abs(places - depths[at]).argmin()].append(frames[at])
+    frames.sort(key=_turn)
+    lattice = lattice_of(frames)
+    slices: list[Stack] = [[] for _ in range(lattice.shape[0])]
+    for frame, at in zip(frames, lattice.slices, strict=True):
+        slices[at].append(frame)
     if first_echo:
         slices = list(map(_first_echo, slices))
     fullest = max(slices, key=len)
-    for place, held in zip(places, slices, strict=True):
+    for at, held in enumerate(slices, 1):
         if [frame.b_value for frame in held] != [frame.b_value for frame in fullest]:
             raise ValueError(
-                f"Images are missing: the slice at {place:.2f} mm has {_count(held)}, "
+                f"Images are missing: slice {at} of {len(slices)} has {_count(held)}, "
                 f"where another has {_count(fullest)}."
             )
     return [list(stack) for stack in zip(*slices, strict=True)]
@@ -89,23 +86,22 @@ def _acquired(frames: list[Frame]) -> list[Frame]:
     originals = [frame for frame in frames if frame.kind == "original"]
     shells, all_shells = ({round(f.b_value or 0, -1) for f in some} for some in (originals, frames))
     # Siemens calls its trace images derived, and only b = 0 original.
-    if originals and (len(shells) > 1 or shells == all_shells):
-        frames = originals
-    # A localiser that is not marked lies across the stack, and is not its next slice.
-    planes = np.array([_plane(frame) for frame in frames])
-    usual = Counter(map(_plane, frames)).most_common(1)[0][0]
+    scanned = originals and (len(shells) > 1 or shells == all_shells)
+    return _along_the_stack(originals if scanned else frames)
+
+
+def _along_the_stack(frames: list[Frame]) -> list[Frame]:
+    """A localiser that is not marked lies across the stack, and is not its next slice."""
+    planes = np.array([frame.plane for frame in frames])
+    usual = Counter(frame.plane for frame in frames).most_common(1)[0][0]
     odd = np.abs(planes - usual).max(axis=1) > 0.01
     if not 0 < odd.sum() <= min(3, len(frames) / 3):
         return frames
     stack = [frame for frame, across in zip(frames, odd, strict=True) if not across]
-    places = np.array([frame.position for frame in frames]) @ axes_of(stack[0]).T
+    places = np.array([frame.position for frame in frames]) @ stack[0].axes.T
     gaps = np.abs(places[odd, None] - places[~odd]).min(axis=1)
     is_next = (gaps[:, :2].max(axis=1) < 0.1) & (gaps[:, 2] > SAME_PLACE)
     return frames if is_next.any() else stack
-
-
-def _plane(frame: Frame) -> tuple[float, ...]:
-    return *frame.shape, *frame.orientation, *frame.spacing[:2]
 
 
 def _with_b_zero(frames: list[Frame]) -> list[Frame]:
@@ -149,40 +145,6 @@ def _count(frames: Stack) -> str:
     return f"{len(frames)} (b = {b_values})" if b_values else str(len(frames))
 
 
-def axes_of(frame: Frame) -> np.ndarray:
-    """Rows are the directions of x, y and the slices."""
-    along, down = np.reshape(frame.orientation, (2, 3))
-    axes = np.array([along, down, np.cross(along, down)])
-    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
-
-
-def slice_depths(frames: Sequence[Frame]) -> np.ndarray:
-    """Each frame's place in mm across the slices, once they are known to lie in one stack."""
-    first = frames[0]
-    planes = np.array([_plane(frame) for frame in frames])
-    if (odd := np.abs(planes - planes[0]).max(axis=1) > 1e-3).any():
-        raise ValueError(
-            "The slices differ in size, spacing or orientation: compare "
-            f"{Path(first.file).name} with {Path(frames[odd.argmax()].file).name}."
-        )
-    places = np.array([frame.position for frame in frames]) @ axes_of(first).T
-    slip = np.ptp(places[:, :2], axis=0).max()
-    if slip > 0.25 * min(first.spacing[:2]):
-        raise ValueError(f"The slices are sheared by {slip:.2f} mm, as by a tilted gantry.")
-    return places[:, 2]
-
-
-def _check_evenly_spaced(places: np.ndarray) -> None:
-    steps = np.diff(places)
-    if len(steps) and np.ptp(steps) > 0.05 * steps.min() + SAME_PLACE:
-        at = steps.argmax()
-        raise ValueError(
-            f"A slice is missing: there is a gap of {steps[at]:.2f} mm between the slices at "
-            f"{places[at]:.2f} and {places[at + 1]:.2f} mm, "
-            f"where others are {steps.min():.2f} mm apart."
-        )
-
-
 def values_of(stacks: Sequence[Stack], kind: str | None) -> np.ndarray:
     """Each volume's b-value, or its time in seconds from the first."""
     b_values = [stack[0].b_value for stack in stacks]
@@ -194,9 +156,7 @@ def values_of(stacks: Sequence[Stack], kind: str | None) -> np.ndarray:
             )
         return np.array(b_values)
     for clock in ("clock", "trigger"):
-        times = np.array([[getattr(f, clock) for f in stack] for stack in stacks], float).min(
-            axis=1
-        )
+        times = np.array([[getattr(f, clock) for f in stack] for stack in stacks], float).min(1)
         if np.isfinite(times).all() and (np.diff(times) > 0).all():
             return (times - times[0]).round(4)
     raise ValueError(f"The headers do not give the {len(stacks)} volumes a time each.")

@@ -11,8 +11,8 @@ import pydicom
 import SimpleITK as sitk
 
 from radlib.imaging.dicom.headers import reading
-from radlib.imaging.dicom.series import Frame
-from radlib.imaging.dicom.stacks import Stack, axes_of, slice_depths
+from radlib.imaging.dicom.lattice import lattice_of
+from radlib.imaging.dicom.stacks import Stack
 from radlib.imaging.grids import check_size
 
 FRAME_OF_REFERENCE = "0020|0052"
@@ -31,9 +31,7 @@ def read_stacks(stacks: Sequence[Stack], frame_of_reference: str) -> tuple[sitk.
         pixels = read_pixels(file)
         for plane, frame in wanted:
             plane[:] = pixels[frame.number] * frame.rescale[0] + frame.rescale[1]
-    depths = slice_depths(stacks[0])
-    step = np.ptp(depths) / (len(depths) - 1) if len(depths) > 1 else stacks[0][0].spacing[2]
-    volumes = tuple(as_volume(values, stacks[0][0], step) for values in voxels)
+    volumes = tuple(map(lattice_of(stacks[0]).image, voxels))
     for volume in volumes:
         volume.SetMetaData(FRAME_OF_REFERENCE, frame_of_reference)
     return volumes
@@ -67,11 +65,3 @@ def _decoded_by_itk(dataset: Any) -> np.ndarray:
         return sitk.GetArrayFromImage(
             sitk.ReadImage(Path(folder, "bare.dcm"), imageIO="GDCMImageIO")
         )
-
-
-def as_volume(values: np.ndarray, lowest: Frame, step: float) -> sitk.Image:
-    volume = sitk.GetImageFromArray(values)
-    volume.SetOrigin(lowest.position)
-    volume.SetSpacing((*lowest.spacing[:2], float(step)))
-    volume.SetDirection(axes_of(lowest).T.ravel().tolist())
-    return volume
