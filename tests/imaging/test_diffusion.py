@@ -31,6 +31,13 @@ def test_b_zero_is_fitted_only_where_one_other_shell_is_all_there_is(zero):
     assert voxels(fit_adc(flowing)).item() == pytest.approx(1000)
 
 
+@pytest.mark.parametrize("zero", [0, 0.001, 5])
+def test_flowing_blood_does_not_pass_for_diffusion(zero):
+    b = np.array([0, 100, 400, 800])
+    signal = 0.9 * np.exp(-b * 1e-3) + 0.1 * np.exp(-b * 0.05)  # fitted from b = 0, it gives 1089
+    assert round(voxels(fit_adc(series([zero, *b[1:]], signal))).item()) == 1001
+
+
 def test_one_shell_is_refused():
     with pytest.raises(ValueError, match=r"two different b-values.*\[995.0, 1000.0, 1005.0\]"):
         fit_adc(series([995, 1000, 1005], [3, 2, 1]))
