@@ -19,7 +19,7 @@ from scipy import ndimage
 from scipy.spatial import KDTree
 
 from radlib import checksums
-from radlib.imaging.grids import as_scanned, image_like, place_mask, points_of
+from radlib.imaging.grids import as_scanned, image_like, place_mask, points_of, resample_like
 
 WHEEL = "lavlab-taps==1.1.2"
 WHEEL_SHA256 = "e938361febacadbfd70995bee23c4a56219de6cb302eff3b24f34ff4b9bd790a"
@@ -33,6 +33,7 @@ BLUR_VOXELS, LEAST_LOGIT = 2.5, 0.2
 NARROWEST_MM = 40
 VOLUME_ML, USUAL_ML = (8, 250), (15, 150)
 LESION_MM = 5  # at least half of a prostate's lesion lies this near the gland
+MOST_LESION = 0.5  # of the gland. The network can take a bulky tumour in a bladder for one
 LEAST_IN_ONE_PIECE = 0.9
 LEAST_FILL = 0.35  # of the bounding box. An ellipsoid fills 0.52
 LONGEST_OVER_SHORTEST = 2.5
@@ -114,6 +115,9 @@ def plausible_gland(found: sitk.Image, holding: sitk.Image | None = None) -> sit
         gap = np.median(KDTree(points_of(mask)).query(points_of(holding))[0])
         if gap > LESION_MM:
             raise _refusal(f"the lesion lies {gap:.0f} mm outside what was found")
+        lesion = resample_like(holding, mask, nearest=True)
+        if (share := (sitk.GetArrayViewFromImage(lesion)[gland] != 0).mean()) > MOST_LESION:
+            raise _refusal(f"{share:.0%} of what was found is the lesion itself")
     return mask
 
 

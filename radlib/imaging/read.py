@@ -145,7 +145,7 @@ def _held(source: Path, _version: str) -> list[DicomSeries]:
         raise OSError(damage[0])
     if source.is_dir():
         raise OSError(f"The folder {source} holds no DICOM images.")
-    raise OSError(f"{source} cannot be read as NIfTI, NRRD, MetaImage or DICOM.")
+    raise OSError(f"{source} cannot be read as NIfTI, NRRD, MetaImage or DICOM with a position.")
 
 
 @lru_cache(maxsize=4)

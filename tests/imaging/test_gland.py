@@ -63,9 +63,10 @@ def test_the_recipe_finds_a_gland_that_the_row_lacks(prostates):
 
 
 @pytest.mark.slow
-def test_urine_is_not_taken_for_fat(data, network):
+@pytest.mark.parametrize("patient", ["C4-08", "C1-027"])  # fat-suppressed; a bulky tumour
+def test_a_bladder_is_not_taken_for_a_prostate(data, network, patient):
     cases = read_cohort(data("bladder-volumes") / "cohort.csv").cases
-    (case,) = (case for case in cases if case.case_id == "C4-08")
+    (case,) = (case for case in cases if case.case_id == patient)
     case = replace(case, cells={**case.cells, "mask": case.text("tumours") + "#1"})
     with pytest.raises(ValueError, match=r"cannot be normalised.*No plausible prostate"):
         multicentre.measure(case, multicentre.Settings())
@@ -73,7 +74,8 @@ def test_urine_is_not_taken_for_fat(data, network):
 
 def test_a_plausible_gland_loses_only_its_specks():
     whole = ellipsoid((22, 18, 20))
-    kept = gland.plausible_gland(whole | ellipsoid((3, 3, 3), (10, 10, 10)), holding=whole)
+    speck, lesion = ellipsoid((3, 3, 3), (10, 10, 10)), ellipsoid((15, 15, 15))
+    kept = gland.plausible_gland(whole | speck, holding=lesion)
     np.testing.assert_array_equal(voxels(kept), voxels(whole))
     assert gland.doubts_about(kept) == []
     assert "unusual volume, 11 ml" in gland.doubts_about(ellipsoid((14, 14, 14)))[0]
@@ -95,6 +97,11 @@ def test_a_plausible_gland_loses_only_its_specks():
 def test_what_is_no_gland_is_refused(found, reason):
     with pytest.raises(ValueError, match=f"No plausible prostate.*{reason}"):
         gland.plausible_gland(found, holding=ellipsoid((4, 4, 4), (20, 50, 50)))
+
+
+def test_a_tumour_is_not_its_own_gland():
+    with pytest.raises(ValueError, match=r"7\d% of what was found is the lesion"):  # 0.9 cubed
+        gland.plausible_gland(ellipsoid((20, 20, 20)), holding=ellipsoid((18, 18, 18)))
 
 
 def test_a_blank_or_sagittal_scan_is_refused_before_the_network_runs():
