@@ -41,7 +41,7 @@ def to_columns(
     columns, numeric, commas = {}, [], False
     for name, column in zip(cells.columns, cells.to_numpy(object).T, strict=True):
         joined = "\n".join(["", *column, ""])
-        numbers = None if name in text or CODE.search(joined) else _numbers(column, joined)
+        numbers = None if name in text or CODE.search(joined) else to_numbers(column)
         if numbers is None:
             columns[name] = pd.array(np.where(column == "", None, column), dtype="str")
             continue
@@ -54,9 +54,10 @@ def to_columns(
     return pd.DataFrame(columns, index=cells.index)
 
 
-def _numbers(column: np.ndarray, joined: str) -> np.ndarray | None:
+def to_numbers(column: np.ndarray) -> np.ndarray | None:
+    """None if any cell holds other text."""
     # A table of features has millions of cells, and numpy reads the plain ones far faster.
-    if PLAIN.fullmatch(joined):
+    if PLAIN.fullmatch("\n".join(column)):
         with suppress(ValueError):
             return np.where(column == "", "nan", column).astype(float)
     numbers = list(map(to_number, column))

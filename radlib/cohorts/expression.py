@@ -17,8 +17,7 @@ from radlib.cohorts.table import Cohort, missing_columns
 from radlib.omics.expression import LARGEST_LOG, log_expression
 
 SYMBOL_HEADERS = ("symbol", "gene_symbol", "hugo_symbol", "hgnc_symbol", "gene_name", "gene")
-# Tallies that HTSeq, STAR and spreadsheets add below the genes.
-NOT_GENES = r"(?i)__|(?:N_(?:unmapped|multimapping|noFeature|ambiguous)|(?:grand )?total|sum)$"
+NOT_GENES = r"(?i)__|N_(?:unmapped|multimapping|noFeature|ambiguous)$"  # HTSeq's and STAR's tallies
 UNPACK = {".gz": gzip.decompress, ".xz": lzma.decompress}
 GENCODE_SYMBOL = 5  # its place in an id such as ENST...|ENSG...|...|...|TP53-201|TP53|...
 
@@ -101,6 +100,8 @@ def read_reference(path: Path, units: str = "tpm") -> pd.DataFrame:
     for problem in missing_columns(cells, ["mean", "sd"]):
         raise ValueError(f"{path}: {problem}")
     symbols = next(name for name in (*SYMBOL_HEADERS, *cells) if name in cells)
+    if symbols in ("mean", "sd"):
+        raise ValueError(f"{path} has no column gene.")
     table = to_columns(cells, [symbols], path).dropna(subset=symbols).set_index(symbols)
     table = _numbers(table[["mean", "sd"]], path)
     table = table.set_axis(table.index.str.upper()).reset_index(names="gene").drop_duplicates()

@@ -1,12 +1,16 @@
 """Two ready tables of measurements on the same tumours, such as imaging features and RNA scores."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 
 from radlib.cohorts.labels import ordinal
-from radlib.cohorts.sheet import IDENTIFIERS, read_sheet, tidy_header
+from radlib.cohorts.sheet import IDENTIFIERS, read_sheet, spellings, tidy_header
 from radlib.cohorts.table import Cohort
+
+# Row numbers follow the label in a sorted table.
+BOOKKEEPING = re.compile(r"(.+_)?diagnostics_.*|column_\d+|unnamed.*|index|id|mask_label")
 
 
 def read_pair(
@@ -20,7 +24,7 @@ def read_pair(
     both = left.index.intersection(right.index, sort=False)
     if both.empty:
         raise ValueError(
-            f"{first} and {second} share no case. The first column of each must hold the case_id, "
+            f"{first} and {second} share no case. Each needs a column case_id, or its ids first, "
             f"but one begins {left.index[0]!r} and the other {right.index[0]!r}."
         )
     kept, left_out = both, {"in one table only": len(left) + len(right) - 2 * len(both)}
@@ -36,11 +40,19 @@ def read_pair(
 
 
 def _measurements(path: Path, label: str) -> pd.DataFrame:
-    """Indexed by the first column. A cell that is not a number is blank."""
-    table = read_sheet(path, key=None)
-    table = table.set_index(table.columns[0]).rename_axis("case_id")
-    table = table[table.index.notna()].rename(index=str)
+    """Indexed by `case_id`, or else by the first column. A cell that is not a number is blank."""
+    try:
+        typed = spellings(path, "case_id")
+    except ValueError:
+        table = read_sheet(path, key=None)
+        key = table.columns[0]
+    else:
+        table, key = read_sheet(path).rename(columns=typed), typed["case_id"]
+    table = table.dropna(subset=key).set_index(key).rename(index=str).rename_axis("case_id")
+    if len(table) == 0:
+        raise ValueError(f"{path}: {key} is blank in every row.")
     for case in table.index[table.index.duplicated()]:
         raise ValueError(f"{path} has more than one row for {case}.")
     measured = [n for n in table if tidy_header(n) not in (*IDENTIFIERS, tidy_header(label))]
+    measured = [name for name in measured if not BOOKKEEPING.fullmatch(tidy_header(name))]
     return table[measured].apply(pd.to_numeric, errors="coerce").astype(float)

@@ -11,7 +11,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.cells import THOUSANDS_OR_DECIMAL, to_columns
+from radlib.cohorts.cells import THOUSANDS_OR_DECIMAL, to_columns, to_number, to_numbers
 
 IDENTIFIERS = ("case_id", "patient_id", "site", "sample_id")
 SEPARATORS = ",;\t|"
@@ -20,6 +20,13 @@ HEADER_WITHIN = 50  # rows
 # A spreadsheet would run such text as a formula, so CSV output puts an apostrophe before it.
 FORMULA = re.compile(r"'*[=+\-@]")
 ZEROS = re.compile(r"0+(?:\.0+)?")
+SUMMARY = re.compile(
+    r"(?i)(?:.+ )?(?:(?:sub)?tota(?:ls?|le|al)|sum(?:me|a)?|somme|gesamt(?:ergebnis|summe)?|count"
+    r"|anzahl|overall|mean|average|avg|mittel(?:wert)?|durchschnitt|moyenne|promedio|gemiddelde"
+    r"|m[eé]dian[ae]?)(?:[:.]|\s*[(±+/].*)?"
+)
+# These may also be a patient's initials or a gene, so they count only under one of those.
+SPREAD = re.compile(r"(?i)(?:n|s[de]m?|(?:st|var).*|min(?:imum)?|max(?:imum)?|range|iqr|\d\d%):?")
 
 Rows = list[list[str]]
 Reading = tuple[Rows, str]  # and the separator, if it is a text file's
@@ -37,12 +44,12 @@ def read_sheet(
     if Path(path).suffix.lower() == ".parquet":  # its columns have their types already
         table = _read_parquet(Path(path))
         if key is None:
-            return table
+            return _without_summaries(table, table.columns[0], Path(path)).reset_index(drop=True)
         table = table.rename(columns=tidy_header)
         if tidy_header(key) in table and table.columns.is_unique:
             for name in table.columns.intersection([tidy_header(key), *text]):
                 table[name] = pd.array([_as_text(cell) or None for cell in table[name]], "str")
-            return table
+            return _without_summaries(table, tidy_header(key), Path(path)).reset_index(drop=True)
     cells = read_cells(Path(path), key)
     kept = [cells.columns[0] if key is None else tidy_header(key), *text]
     return to_columns(cells, kept, Path(path)).reset_index(drop=True)
@@ -61,8 +68,6 @@ def spellings(path: Path, key: str) -> dict[str, str]:
 
 def read_cells(path: Path, key: str | None) -> pd.DataFrame:
     """Every cell as text, indexed by the row's number in the user's own spreadsheet."""
-    if not path.is_file():
-        raise FileNotFoundError(f"There is no table at {path}.")
     (rows, separator), start = _find_header(path, key)
     names = [name.strip() if key is None else tidy_header(name) for name in rows[start]]
     if key is None and {len(row) for row in rows[start + 1 :] if any(row[-1:])} == {len(names) + 1}:
@@ -89,12 +94,53 @@ def read_cells(path: Path, key: str | None) -> pd.DataFrame:
         cells[name] = pd.Series(
             [normalize("NFC", cell) for cell in cells[name]], cells.index, object
         )
+    ids = [header[0] if key is None else tidy_header(key), *IDENTIFIERS]
+    cells = _without_summaries(cells, ids[0], path)
     if separator == ";":  # from a country where 25.000 may well be twenty-five thousand
-        ids = [header[0] if key is None else tidy_header(key), *IDENTIFIERS]
         doubted = [name for name in header if name not in ids]
         if any(map(THOUSANDS_OR_DECIMAL.fullmatch, cells[doubted].to_numpy().ravel())):
             to_columns(cells, ids, path, doubt_points=True)
     return cells
+
+
+def _without_summaries(table: pd.DataFrame, key: str, path: Path) -> pd.DataFrame:
+    """Leaves out totals, means and the like. A row that holds other words too is a case."""
+    kept = np.ones(len(table), bool)
+    for at, name in enumerate(map(_as_text, table[key])):
+        follows, at_foot = at > 0 and not kept[at - 1], len(table) - at <= 4
+        if name and not (SUMMARY.fullmatch(name) or follows or at_foot):
+            continue
+        row = table.iloc[at].drop(key).map(_as_text)
+        words = [cell for cell in row if cell[:1].isalpha() and to_number(cell) is None]
+        labels = [name] * bool(name) + words
+        if labels and all(
+            SUMMARY.fullmatch(w) or (follows and SPREAD.fullmatch(w)) for w in labels
+        ):
+            kept[at] = False
+        elif at_foot and len(labels) <= 1 and _adds_up(table[row.index[:20]].iloc[: at + 1]):
+            if name:
+                raise ValueError(
+                    f"{path}: the row {name!r} holds the sums or means of the rows above it. "
+                    "Take it out, or call it Total."
+                )
+            kept[at] = False
+    if not kept.any():
+        raise ValueError(f"{path} has no cases under its header.")
+    return table[kept]
+
+
+def _adds_up(rows: pd.DataFrame) -> bool:
+    """Whether the last row's numbers, two or more, are each the sum or mean of those above."""
+    matches = 0
+    for _, cells in rows.items():
+        values = to_numbers(cells.map(_as_text).to_numpy(object))
+        if values is None or not np.isfinite(values[-1]):
+            continue
+        if len(above := values[:-1][abs(values[:-1]) < 1e100]) >= 5 and above.std():
+            if abs(values[-1] - [above.sum(), above.mean()]).min() > above.std() / 1000:
+                return False
+            matches += 1
+    return matches >= 2
 
 
 def _find_header(path: Path, key: str | None) -> tuple[Reading, int]:
@@ -128,6 +174,8 @@ def _find_header(path: Path, key: str | None) -> tuple[Reading, int]:
 
 
 def _readings(path: Path) -> Iterator[Reading]:
+    if not path.is_file():
+        raise FileNotFoundError(f"There is no table at {path}.")
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers"):
         raise ValueError(f"{path}: save this table as .xlsx or .csv.")

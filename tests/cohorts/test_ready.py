@@ -43,3 +43,11 @@ def test_a_cohort_keeps_its_graded_cases_and_the_grade_is_no_feature(read):
 def test_tables_that_cannot_be_paired_are_refused(read, scores, cohort, message):
     with pytest.raises(ValueError, match=message):
         read(scores, cohort)
+
+
+def test_row_numbers_are_neither_ids_nor_measurements(read):
+    left, right, _ = read(",Case ID,AR,diagnostics_Mask_VoxelNum\n7,NA,0.5,30\n8,7,0.25,40\n")
+    assert (left.Volume.to_dict(), right.to_dict()) == (
+        {"NA": 3, "7": 4},
+        {"AR": {"NA": 0.5, "7": 0.25}},
+    )

@@ -164,3 +164,39 @@ def test_text_never_becomes_a_formula(tmp_path):
 def test_what_a_workbook_cannot_hold_is_a_plain_error(tmp_path, table, message):
     with pytest.raises(ValueError, match=message):
         write_sheet(table, tmp_path / "out.xlsx")
+
+
+MEASURED = "case_id,a,b\nSD,1.5,10\nmean-1,2.5,30\nc,4,20\nd,3,50\nMAX,4,40\n"
+
+
+@pytest.mark.parametrize("key", ["case_id", None])
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,15,150",
+        "\nSumme:,15,#DIV/0!\nMittelwert,3,30\nStabw.,1.06,15.8",
+        "Mean ± SD,3.0 ± 1.1,30 ± 16",
+        "count,5,5\nmean,3,30\nstd,1.06,15.8\nmin,1.5,10\n25%,2.5,20\nmax,4,50",
+        "Leeds Total,15,150\nGrand Total,15,150",
+        ",Average,30",
+        ",15,150",
+    ],
+)
+def test_summary_rows_are_no_cases(tmp_path, key, foot):
+    assert read_sheet(sheet(tmp_path, MEASURED + foot), key).to_dict("list") == {
+        "case_id": ["SD", "mean-1", "c", "d", "MAX"],
+        "a": [1.5, 2.5, 4, 3, 4],
+        "b": [10, 30, 20, 50, 40],
+    }
+
+
+def test_a_summary_in_any_language_or_format_is_known(tmp_path):
+    with pytest.raises(ValueError, match="the row '合计' holds the sums or means"):
+        read_sheet(sheet(tmp_path, f"{MEASURED}合计,15,30"))
+    pd.DataFrame({"case_id": ["a", "Total"], "x": [1, 1]}).to_parquet(tmp_path / "a.parquet")
+    assert read_sheet(tmp_path / "a.parquet").case_id.tolist() == ["a"]
+
+
+def test_a_case_may_hold_such_a_word(tmp_path):
+    table = read_sheet(sheet(tmp_path, "resection,case_id,t2w\ntotal,a,\nnone,Mean,m.nii\n"))
+    assert table.case_id.tolist() == ["a", "Mean"]
