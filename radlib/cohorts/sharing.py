@@ -5,7 +5,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from radlib.cohorts.cells import CODE
+from radlib.cohorts.cells import CODE, to_number
 from radlib.cohorts.labels import rank
 from radlib.cohorts.sheet import IDENTIFIERS, tidy_header
 from radlib.cohorts.table import IMAGE_COLUMNS, PATH_LIKE, Cohort, missing_columns
@@ -14,9 +14,17 @@ PERSONAL_HEADER = re.compile(
     r"(?<![a-z])(?:[a-z]*(?:names?|naam|datum)|(?:study|exam|scan|birth)?date|dateofbirth|dob|dod"
     r"|birth(?:day|year)?(?!_weight)|born|geb|geburts[a-z]*|nom|pr[eé]nom|nombre|initials"
     r"|mrn|nhs|ssn|insurance|accession[a-z]*|(?:record|hospital)[\W_]*(?:id|no|nr|number)"
-    r"|(?:tele)?phone|tel|e?mail|address|street|zip|post(?:al)?_?code"
+    r"|(?:tele)?phone|tel|e?mail|address|street|zip|plz|post(?:al)?_?code"
     r"|notes?|comments?|remarks?|report)(?![a-z])"
 )
+NUMBERED = re.compile(
+    r"(?:nr|nummer|number|code|#|(?<![a-z])(?:no|ur|(?:[a-z]|pat[a-z]*|fall|case|study)?id))\W*$"
+)
+MEASURED = re.compile(
+    r"volum|vox|pixel|gr(?:ö|oe)(?:ß|ss)e|size|energy|variance|platelet"
+    r"|(?<![a-z])(?:vol|counts?|area|mm|ml|days|reads|cost)(?![a-z])"
+)
+SERIAL_DATES = (32_874, 51_136)  # 1990 to 2040, as a spreadsheet counts days
 DATE = re.compile(
     r"(?i)(?:19|20)\d\d[01]\d[0-3]\d(?:\d{6})?(?:\.0)?$|\d{1,4}[-./]\d\d?[-./]\d\d|(?:19|20)\d\d-\d\d"
     r"|(?:\d\d?\W*)?(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\W*\d\d"
@@ -40,26 +48,44 @@ def shareable(cohort: Cohort, keep: Collection[str] = ()) -> list[str]:
 
 
 def _is_plain(table: pd.DataFrame, name: str) -> bool:
-    rows = table[["patient_id", name]].dropna().drop_duplicates()
-    cells = [str(cell) for cell in rows[name].unique()]
-    numeric = pd.api.types.is_numeric_dtype(table[name])
-    dates = [bool(DATE.match(cell)) for cell in cells]
-    dated = any(dates) and (all(dates) or not numeric)
-    if dated or name in IMAGE_COLUMNS or PERSONAL_HEADER.search(name):
+    column = table[["patient_id", name]].dropna().drop_duplicates()[name]
+    if name in IMAGE_COLUMNS or PERSONAL_HEADER.search(name) or is_record_or_date(name, column):
         return False
+    cells = [str(cell) for cell in column.unique()]
+    numeric = pd.api.types.is_numeric_dtype(column)
     if numeric or not (unknown := [cell for cell in cells if not _is_label(cell)]):
         return True
     if any(
         len(cell.split()) > MOST_WORDS
+        or DATE.match(cell)
         or FULL_NAME.match(cell)
         or (PATH_LIKE.search(cell) and cell[0] != "#")
         for cell in unknown
     ):
         return False
-    if len(unknown) <= len(cells) / 2:  # a few slips in a column of numbers or labels
-        return True
-    # A label is something that patients have in common.
-    return len(cells) < len(rows) and len(cells) <= min(max(3, len(rows) / 2), MOST_CLASSES)
+    # A few slips in a column of numbers or labels do not make it free text. A code does.
+    slips = len(unknown) <= len(cells) / 2 and not CODE.search("\n".join(["", *cells, ""]))
+    return slips or _is_common(column)
+
+
+def is_record_or_date(name: str, column: pd.Series) -> bool:
+    """Whether a column's numbers, one a patient, tell who or when, and measure nothing.
+
+    A gland's count of voxels looks just like a record number, so a header can vouch for it.
+    """
+    numbers = pd.Series([to_number(str(cell)) for cell in column], dtype=float).dropna()
+    if not (numbers % 100).any() or MEASURED.search(name):  # only amounts are all round
+        return False
+    least = 100 if NUMBERED.search(name) else 10_000
+    long = (numbers >= least) & (numbers % 1 == 0)
+    dates = numbers.between(*SERIAL_DATES) | numbers.astype(str).str.match(DATE)
+    # Most, since some cells hold a 0 or 999 for "unknown".
+    return dates.mean() >= 0.75 or (long.mean() >= 0.75 and not _is_common(numbers[long]))
+
+
+def _is_common(column: pd.Series) -> bool:
+    """A label is something that patients have in common."""
+    return column.nunique() <= min(len(column) - 1, max(3, len(column) / 2), MOST_CLASSES)
 
 
 def _is_label(cell: str) -> bool:
