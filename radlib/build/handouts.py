@@ -25,7 +25,20 @@ __pycache__/
 *.xlsx
 *.parquet
 *.provenance.json
+*.nii
+*.nii.gz
+*.nrrd
+*.mha
+*.dcm
+/*.ipynb
 /archive/
+/trial/
+/check/
+/checks/
+/study/
+/maps/
+/data/
+/expression/
 """
 
 

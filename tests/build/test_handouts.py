@@ -23,6 +23,7 @@ def test_a_copy_keeps_patients_out_of_git_and_the_users_own_rules(tmp_path):
     copy_source(tmp_path)
     subprocess.run(["git", "init", "-q", tmp_path], check=True)
     private = ["notes.txt", "cohort.csv", "features.xlsx", "build/html/index.html", "archive/IM1"]
+    private += ["check/index.html", "study/report.ipynb", "007/t2w.nii.gz", "jim-run.ipynb"]
     command = ["git", "check-ignore", *private, "notebooks/index.ipynb", "book/results/jim.json"]
     said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert said.stdout.split() == private
