@@ -48,6 +48,8 @@ def study(
 ) -> None:
     """Find out whether radiomics adds anything, and write a report and a frozen model."""
     from radlib.recipes.settings import make_settings
+    from radlib.study.methods import left_out
+    from radlib.study.model import read_model
     from radlib.study.run import Design, run_study
 
     given = pairs(setting, "--set")
@@ -66,6 +68,8 @@ def study(
         **{name: value for name, value in chosen.items() if value is not None},
     }
     print(run_study(parameters, out, force))
+    if note := left_out(read_model(out / "model.json").inputs):
+        print(note)
     print(f"Wrote {out / 'report.html'}, and beside it the model and the tables.")
 
 

@@ -1,7 +1,7 @@
 """The one way from a cohort to the models' columns: for training, the test and `predict`."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ PERTURBED, LOG = "perturbed_", "log "
 class Inputs:
     """What a model was made from. `scans` is empty if that was a ready table, and so are `recipe`
     and `settings` unless radlib wrote it. `clinical` gives each column's categories, if any.
+    `left_out` names the table's columns of numbers that proved to be no features.
     """
 
     recipe: str
@@ -30,6 +31,7 @@ class Inputs:
     scans: dict[str, images.Seen]
     volume: str | None
     clinical: dict[str, list[str]]
+    left_out: list[str] = field(default_factory=list)
 
 
 def measure_as(
@@ -49,7 +51,10 @@ def measure_as(
 
 def as_cases(inputs: Inputs, cohort: Cohort, measured: pd.DataFrame, y: np.ndarray) -> Cases:
     measured = measured.where(np.isfinite(measured))
-    features = [name for name in measured if not name.startswith(PERTURBED)]
+    left_out = {*map(tidy_header, inputs.left_out)}
+    features = [
+        n for n in measured if not n.startswith(PERTURBED) and tidy_header(n) not in left_out
+    ]
     ids = cohort.table["case_id"].to_numpy()
     blank = ids[measured[features].isna().all(axis=1)]
     refuse("Some cases have no features", [f"{case}: every one is blank." for case in blank])

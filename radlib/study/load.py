@@ -75,7 +75,10 @@ def load_study(
     if paths:
         measured, facts = tables.read_features(first, paths), tables.provenance(paths[0])
         measured = measured[[name for name in measured if tidy_header(name) != tidy_header(label)]]
-        inputs = replace(bare, recipe=facts.get("recipe", ""), settings=facts.get("settings", {}))
+        if facts:
+            inputs = replace(bare, recipe=facts["recipe"], settings=facts["settings"])
+        else:
+            inputs = replace(bare, left_out=tables.not_features(measured, y))
     else:
         scans = images.survey(first, images.choose_images(first, given), jobs)
         measured, used = images.measure(first, images.suited_settings(scans, given), jobs)
@@ -85,7 +88,7 @@ def load_study(
     others = first.table.drop(columns=tidy_header(label))
     inputs = replace(inputs, volume=volume or tables.find_volume(measured, others))
     cases = as_cases(inputs, first, measured, y)
-    marks = _marks(cases, scans)
+    marks = _marks(cases, cases.features, scans)
     train = _one_patient_a_scan(cases, marks)
     check_events(train, str(outcome))
 
@@ -93,7 +96,7 @@ def load_study(
     if second:
         measured, scans = measure_as(inputs, second, paths, jobs)
         tested = as_cases(inputs, second, measured, test_y)
-        theirs = _marks(tested, scans)
+        theirs = _marks(tested, cases.features, scans)
         _refuse_shared_marks(
             dict(zip(train.ids, marks, strict=True)), dict(zip(tested.ids, theirs, strict=True))
         )
@@ -129,9 +132,10 @@ def _refuse_shared_marks(train: Mapping[str, Marks], test: Mapping[str, Marks]) 
     )
 
 
-def _marks(cases: Cases, scans: images.Scans) -> list[Marks]:
+def _marks(cases: Cases, features: list[str], scans: images.Scans) -> list[Marks]:
     """What two rows have in common only if they are of one patient."""
-    values = np.nan_to_num(cases.columns(sorted(cases.features, key=tidy_header)).to_numpy())
+    table = cases.columns(cases.features).rename(columns=tidy_header)
+    values = np.nan_to_num(table.reindex(columns=[*map(tidy_header, features)]).to_numpy())
     # Whole numbers could agree by chance.
     marks: list[Marks] = [[row.tobytes()] * int(np.count_nonzero(row % 1) > 2) for row in values]
     for each in scans.values():

@@ -7,18 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from radlib import checksums
 from radlib.cohorts.cells import to_number
+from radlib.cohorts.ready import BOOKKEEPING
+from radlib.cohorts.sharing import is_record_or_date
 from radlib.cohorts.sheet import IDENTIFIERS, read_sheet, spellings, tidy_header
 from radlib.cohorts.table import Cohort
+from radlib.study.clinical import MOST_CATEGORIES
 from radlib.texture.catalogue import FEATURES
 
 PYRADIOMICS = "shape|shape2d|firstorder|glcm|glrlm|glszm|gldm|ngtdm"
 FEATURE = re.compile(rf"(.+_)?({'|'.join(FEATURES)}|volume_mm3)|.+_({PYRADIOMICS})_.+")
-# Row numbers follow the label in a sorted table.
-BOOKKEEPING = re.compile(r"(.+_)?diagnostics_.*|column_\d+|unnamed.*|index|id|mask_label")
 VOLUMES = ("volume_mm3", "morph_volume", "meshvolume", "voxelvolume", "volume")
 
 
@@ -38,6 +40,24 @@ def read_features(cohort: Cohort, paths: Sequence[Path]) -> pd.DataFrame:
                 f"{problem} of features: {', '.join(cases[:10])}{', ...' * (len(cases) > 10)}."
             )
     return table.loc[ids].reset_index(drop=True)
+
+
+def not_features(table: pd.DataFrame, y: np.ndarray) -> list[str]:
+    """Grades, codes, record numbers and dates, and whole numbers from which the label follows.
+
+    Any of these could give the label away. A column that is named as a feature is one.
+    """
+
+    def is_clinical(name: str, column: pd.Series) -> bool:
+        if is_record_or_date(name, column.dropna()):
+            return True
+        if column.nunique() < 2 or (column % 1).any():
+            return False
+        ends = column.groupby(y).agg(["min", "max"])
+        return column.nunique() <= MOST_CATEGORIES or ends["min"].max() >= ends["max"].min()
+
+    unknown = [name for name in table if not FEATURE.fullmatch(tidy_header(name))]
+    return [name for name in unknown if is_clinical(tidy_header(name), table[name])]
 
 
 def provenance(path: Path) -> dict[str, Any]:

@@ -93,3 +93,24 @@ def test_a_case_entered_twice_is_one_patient(sheets):
     study = load(sheets(change=setting(1, 4, FEATURES, lambda table: table.loc[8, FEATURES])))
     assert study.merged == 1
     assert np.flatnonzero(study.train.patients == study.train.patients[4]).tolist() == [4, 8]
+
+
+def test_columns_that_could_give_the_label_away_are_no_features(sheets):
+    def mixed_in(cohort, features):
+        features["ISUP"], features["Fallnr"] = cohort.grade, 7_000_000 + cohort.index
+        features["months"], features["voxels"] = cohort.Age + 60 * cohort.Sick, 901 * cohort.Age
+
+    study = load(sheets(change=mixed_in), test=sheets("test", 20, mixed_in))
+    assert study.inputs.left_out == ["ISUP", "Fallnr", "months"]
+    assert study.train.features == study.test.features == [*FEATURES, "voxels"]
+
+
+def test_a_further_column_does_not_hide_a_patient_who_is_in_both_cohorts(sheets):
+    train = sheets()
+
+    def copied(_, features):
+        features.loc[3, FEATURES] = pd.read_csv(train[1]).loc[8]
+        features["further"] = 0.5
+
+    with pytest.raises(ValueError, match=r"test-3 has the same .* as train-8"):
+        load(train, test=sheets("test", 20, copied))
