@@ -12,7 +12,14 @@ import pandas as pd
 from radlib.cohorts.cells import MISSING, to_number
 from radlib.cohorts.saving import check_destination, write_sheet
 from radlib.cohorts.sheet import IDENTIFIERS, read_cells, tidy_header
-from radlib.cohorts.table import IMAGE_COLUMNS, MASK_COLUMNS, Case, as_cohort, file_columns
+from radlib.cohorts.table import (
+    FILE_NAME,
+    IMAGE_COLUMNS,
+    MASK_COLUMNS,
+    Case,
+    as_cohort,
+    file_columns,
+)
 from radlib.imaging.dicom.index import Track, index_archive
 from radlib.imaging.dicom.series import DicomSeries, parts_of
 from radlib.imaging.dicom.stacks import choose_series, last_repeat
@@ -21,7 +28,6 @@ from radlib.imaging.labels import choose_segments, has_segment
 from radlib.outputs import output_file
 
 CELL = re.compile(r"\{(.+?)\}")
-FILE_NAME = re.compile(r"(?i)\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)(#|$)")
 
 
 class Archive:

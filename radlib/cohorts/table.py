@@ -28,6 +28,8 @@ SCAN_COLUMNS = ("image", "t2w", "adc", "dwi", "dce", "ktrans")
 IMAGE_COLUMNS = (*SCAN_COLUMNS, *MASK_COLUMNS)
 PATIENT_LIKE = re.compile(r"(pat|patient(en)?|subject|participant|mrn)[\W_]*(id|nr|no|number)?\W*")
 ADC_LIKE = re.compile(r"(?i)(?<![a-z])adc(?![a-z])")
+MASK_LIKE = re.compile(r"mask|seg|roi|voi|label|contour|outline|lesion|tumo|[gcp]tv|atlas|template")
+FILE_NAME = re.compile(r"(?i)\.(nii|nii\.gz|nrrd|nhdr|mha|mhd)(#|$)")
 PATH_LIKE = re.compile(r"(?i)[/\\#]|\.(nii|nii\.gz|nrrd|nhdr|mha|mhd|dcm)$")
 
 
@@ -188,13 +190,21 @@ def _patients(path: Path, cells: pd.DataFrame) -> list[str]:
                 f"several rows. Call it patient_id: {RENAMING}"
             )
     cases = _cases(path, cells)
-    scans = {n: list(map(c.path, filter(c.on_disk, SCAN_COLUMNS))) for n, c in cases.items()}
+    columns = [name for name in cells if _holds_scans(cells[name])]
+    scans = {n: list(map(c.path, filter(c.on_disk, columns))) for n, c in cases.items()}
     keys = same_scans(scan for row in scans.values() for scan in row)
     marks = {
         number: [(case.cells.get("site"), plain(case.case_id)), *map(keys.get, scans[number])]
         for number, case in cases.items()
     }
     return [cases[first].case_id for first in first_of_patient(marks).values()]
+
+
+def _holds_scans(column: pd.Series) -> bool:
+    """Under a header of the user's own, such as `flair`, too. Patients may share a mask."""
+    if (name := str(column.name)) in IMAGE_COLUMNS:
+        return name in SCAN_COLUMNS
+    return not MASK_LIKE.search(name) and any(map(FILE_NAME.search, column))
 
 
 def missing_columns(table: pd.DataFrame, needs: Collection[str]) -> list[str]:

@@ -138,13 +138,14 @@ def test_ids_that_only_look_alike_are_different_patients(table):
     assert read_cohort(table(text)).table.patient_id.tolist() == ids
 
 
-def test_rows_that_share_a_scan_are_one_patient(table, tmp_path):
+@pytest.mark.parametrize("header", ["t2w,adc,mask", "t1c,flair,lesion"])
+def test_rows_that_share_a_scan_are_one_patient(table, tmp_path, header):
     for at in range(1, 5):
         written(NOISE + at, tmp_path / f"home/{at}.nii")
     shutil.copy(tmp_path / "home/1.nii", tmp_path / "home/copy.nii")
     rows = ["a,1.nii,", "b,,2.nii", "c,3.nii,", "d,scans/../1.nii,2.nii", "e,copy.nii,"]
     rows += ["f,scans#1,", "g,scans#2,", "h,.\\scans#2,", "007,4.nii,", "7,,"]
-    text = "case_id,t2w,adc,mask\n" + "".join(f"{row},scans/mask.nrrd\n" for row in rows)
+    text = f"case_id,{header}\n" + "".join(f"{row},scans/mask.nrrd\n" for row in rows)
     cohort = read_cohort(table(text))
     patients = [case.text("patient_id") for case in cohort.cases]
     assert patients == cohort.table.patient_id.tolist() == [*"aacaafgg", "007", "007"]
