@@ -223,8 +223,11 @@ def _worksheets(path: Path) -> Iterator[Reading]:
     except Exception as error:  # a damaged file fails in many ways
         raise ValueError(f"{path} cannot be read as an Excel workbook: {error}.") from error
     for sheet in book.worksheets:
-        rows = sheet.iter_rows()
-        yield [[_as_text(cell.value, cell.number_format) for cell in row] for row in rows], ""
+        rows = [[_as_text(c.value, c.number_format) for c in row] for row in sheet.iter_rows()]
+        for left, top, _, bottom in (merged.bounds for merged in sheet.merged_cells.ranges):
+            for row in rows[top:bottom]:  # a site or a label that is shown beside several rows
+                row[left - 1] = rows[top - 1][left - 1]
+        yield rows, ""
 
 
 def _as_text(value: object, shown_as: str = "") -> str:

@@ -200,3 +200,13 @@ def test_a_summary_in_any_language_or_format_is_known(tmp_path):
 def test_a_case_may_hold_such_a_word(tmp_path):
     table = read_sheet(sheet(tmp_path, "resection,case_id,t2w\ntotal,a,\nnone,Mean,m.nii\n"))
     assert table.case_id.tolist() == ["a", "Mean"]
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("Title",), ("case_id", "site"), ("a", "Leeds"), ("b",), ("c", "Bergen")]:
+        book.active.append(row)
+    book.active.merge_cells("A1:D1")
+    book.active.merge_cells("B3:B4")
+    book.save(tmp_path / "a.xlsx")
+    assert read_sheet(tmp_path / "a.xlsx").site.tolist() == ["Leeds", "Leeds", "Bergen"]
