@@ -48,7 +48,7 @@ def _run_jupyter_book(book: Path) -> None:
 
 
 def clear_site(out: Path) -> None:
-    if (out / "html" / MADE_FROM).exists():
+    if (out / "html" / LIST).exists():  # written first, so a half-moved site has it too
         with output_folder(out / "html"):
             pass
 

@@ -109,6 +109,7 @@ def _execute(parameters: Mapping[str, Any]) -> Any:
                 request_save_on_cell_execute=False,
                 start_timeout=300,
                 extra_arguments=KERNEL,
+                shutdown_kernel="immediate",  # a graceful end sometimes prints a traceback
             )
         except papermill.PapermillExecutionError as error:
             known = error.ename in BAD_INPUT
