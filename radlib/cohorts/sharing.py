@@ -73,7 +73,10 @@ def is_record_or_date(name: str, column: pd.Series) -> bool:
 
     A gland's count of voxels looks just like a record number, so a header can vouch for it.
     """
-    numbers = pd.Series([to_number(str(cell)) for cell in column], dtype=float).dropna()
+    numeric = pd.api.types.is_numeric_dtype(column)
+    numbers = (
+        (column if numeric else column.map(lambda c: to_number(str(c)))).astype(float).dropna()
+    )
     if not (numbers % 100).any() or MEASURED.search(name):  # only amounts are all round
         return False
     least = 100 if NUMBERED.search(name) else 10_000

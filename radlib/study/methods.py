@@ -90,8 +90,8 @@ def extraction(study: Study) -> str:
 
 
 def left_out(inputs: Inputs) -> str:
-    sentence = f"Left out as grades, codes or dates, and no features: {', '.join(inputs.left_out)}."
-    return sentence if inputs.left_out else ""
+    names = ", ".join(inputs.left_out)
+    return f"Left out as grades, codes, dates or the label itself: {names}." * bool(names)
 
 
 def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:

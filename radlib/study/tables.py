@@ -43,18 +43,16 @@ def read_features(cohort: Cohort, paths: Sequence[Path]) -> pd.DataFrame:
 
 
 def not_features(table: pd.DataFrame, y: np.ndarray) -> list[str]:
-    """Grades, codes, record numbers and dates, and whole numbers from which the label follows.
+    """Grades, codes, record numbers and dates, and any column that alone parts the classes.
 
     Any of these could give the label away. A column that is named as a feature is one.
     """
 
     def is_clinical(name: str, column: pd.Series) -> bool:
-        if is_record_or_date(name, column.dropna()):
-            return True
-        if column.nunique() < 2 or (column % 1).any():
-            return False
-        ends = column.groupby(y).agg(["min", "max"])
-        return column.nunique() <= MOST_CATEGORIES or ends["min"].max() >= ends["max"].min()
+        graded = 1 < column.nunique() <= MOST_CATEGORIES and not (column % 1).any()
+        yes, no = column[y == 1], column[y == 0]
+        parts = yes.min() > no.max() or no.min() > yes.max()
+        return graded or parts or is_record_or_date(name, column.dropna())
 
     unknown = [name for name in table if not FEATURE.fullmatch(tidy_header(name))]
     return [name for name in unknown if is_clinical(tidy_header(name), table[name])]
