@@ -25,25 +25,36 @@ QUANTITATIVE = re.compile(r"(.*_)?(adc|ktrans|kep|ve|fa|md|ct|hu|pet|suv|\w*map)
 SERIES = ("dwi", "dce")
 PERTURB_MM = 1.0
 # A new scan is refused if it lies this many times beyond the training scans' range.
-LEEWAY = {"pixel_mm": 2, "slice_mm": 2, "level": 4}
+LEEWAY = {"pixel_mm": 2, "slice_mm": 2, "level": 4, "view_mm": 3}
 WORDS = {
     "pixel_mm": "pixel, in mm,",
     "slice_mm": "slice spacing, in mm,",
     "level": "intensity level",
+    "view_mm": "field of view, in mm,",
 }
 
-Scans = dict[str, list[Scan | None]]  # by column and case. None could not be read
+
+@dataclass(frozen=True)
+class Framed(Scan):
+    """With its width, since a scan is normalised by all that is in view."""
+
+    view_mm: float
+
+
+Scans = dict[str, list[Framed | None]]  # by column and case. None could not be read
 
 
 @dataclass(frozen=True)
 class Seen:
-    """The range of one column's training scans. Normalised ones may have any `level`."""
+    """The range of one column's training scans. Normalised ones may have any `level`, and others
+    any `view_mm`."""
 
     pixel_mm: tuple[float, float]
     slice_mm: tuple[float, float]
     level: tuple[float, float] | None
     slices: tuple[float, float]
     ct: bool
+    view_mm: tuple[float, float] | None = None
 
 
 def choose_images(cohort: Cohort, given: Mapping[str, Any]) -> list[str]:
@@ -103,6 +114,7 @@ def ranges(scans: Scans, settings: Mapping[str, Any]) -> dict[str, Seen]:
             span(each, "level") if method == "none" else None,
             span(each, "slices"),
             _is_ct(each),
+            None if method == "none" else span(each, "view_mm"),
         )
         for (column, each), method in zip(scans.items(), methods, strict=True)
     }
@@ -141,11 +153,13 @@ def _is_ct(scans: Sequence[Scan | None]) -> bool:
     return sum(bool(scan and scan.looks_like_ct) for scan in scans) > len(scans) / 2
 
 
-def _describe(case: Case, columns: Sequence[str]) -> list[Scan | None]:
-    scans: list[Scan | None] = [None] * len(columns)
+def _describe(case: Case, columns: Sequence[str]) -> list[Framed | None]:
+    scans: list[Framed | None] = [None] * len(columns)
     for at, column in enumerate(columns):
         with suppress(ValueError, OSError):  # extraction names every such case, with the reason
-            scans[at] = describe(case.image(column))
+            image = case.image(column)
+            view = max(np.multiply(image.GetSize(), image.GetSpacing())[:2])
+            scans[at] = Framed(**vars(describe(image)), view_mm=view)
     return scans
 
 

@@ -71,6 +71,14 @@ def test_other_images_are_refused(study, tmp_path, options, complaint):
         measure_as(study.inputs, cohort, (), 1)
 
 
+def test_a_scan_that_would_be_normalised_over_another_view_is_refused(study, tmp_path):
+    path = write(tmp_path / "new", 1, COLUMNS)
+    for file in (path.with_name("t2w0.nii"), path.with_name("ktrans0.nii")):
+        sitk.WriteImage(sitk.MirrorPad(sitk.ReadImage(file), (19, 19, 0), (19, 19, 0)), file)
+    with pytest.raises(ValueError, match=r"view, in mm, of t2w is 40\. In training it was 9.6 .*$"):
+        measure_as(study.inputs, read_cohort(path), (), 1)
+
+
 def test_a_mask_under_another_name_is_no_image(tmp_path):
     path = write(tmp_path / "new", 1)
     path.write_text(path.read_text().replace(",mask\n", ",lesion\n"))
