@@ -77,7 +77,8 @@ def is_record_or_date(name: str, column: pd.Series) -> bool:
     numbers = (
         (column if numeric else column.map(lambda c: to_number(str(c)))).astype(float).dropna()
     )
-    if not (numbers % 100).any() or MEASURED.search(name):  # only amounts are all round
+    # Only amounts are all small, or all round.
+    if not ((numbers > 100) & (numbers % 100 != 0)).any() or MEASURED.search(name):
         return False
     least = 100 if NUMBERED.search(name) else 10_000
     long = (numbers >= least) & (numbers % 1 == 0)
