@@ -9,7 +9,7 @@ import papermill
 
 from radlib.build import stamps
 from radlib.build.jobs import Folders, Job
-from radlib.build.kernels import Kernels, kernels
+from radlib.build.kernels import PARSING, Kernels, kernels
 from radlib.build.parameters import code_cells, read_notebook
 from radlib.build.stamps import Stamp
 from radlib.report.plans import read_plans
@@ -77,7 +77,8 @@ def _bring_up_to_date(
     job: Job, folders: Folders, manager_for: Kernels, say: Callable[[str], None]
 ) -> None:
     earlier = stamps.read_stamps(folders.out)
-    stamp = stamps.stamp_for(job, _upstream(job, earlier, folders), folders)
+    with PARSING:
+        stamp = stamps.stamp_for(job, _upstream(job, earlier, folders), folders)
     if earlier.get(job.page) == stamp and stamps.executed_path(job.page, folders.out).exists():
         say(f"{job.page}: unchanged")
         return

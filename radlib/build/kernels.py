@@ -28,6 +28,7 @@ THREAD_SETTINGS = (
     "OPENBLAS_NUM_THREADS",
 )
 Kernels = Callable[[Path], type]
+PARSING = Lock()  # Python 3.11 can raise SystemError if two threads are in `ast.parse` at once
 
 
 @contextmanager
@@ -72,7 +73,8 @@ def _shared_imports(notebook: Path) -> list[str]:
     def package(line: ast.Import | ast.ImportFrom) -> str:
         return (getattr(line, "module", None) or line.names[0].name).partition(".")[0]
 
-    lines = [ast.unparse(line) for line in imports_of(notebook) if package(line) in SHARED]
+    with PARSING:
+        lines = [ast.unparse(line) for line in imports_of(notebook) if package(line) in SHARED]
     # Every cache asks for a checksum of radlib's code, which is slow only the first time.
     return [*lines, f"from radlib.checksums import of_code; of_code(text={';'.join(lines)!r})"]
 
