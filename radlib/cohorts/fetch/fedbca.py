@@ -14,8 +14,8 @@ from radlib.cohorts.fetch.store import Store
 from radlib.cohorts.fetch.unpack import unpack_rar
 from radlib.cohorts.labels import ordinal
 from radlib.cohorts.sheet import read_cells
-from radlib.imaging.grids import image_like, place_mask
-from radlib.imaging.read import read_image
+from radlib.imaging.grids import image_like
+from radlib.imaging.read import read_image, read_mask
 
 ARCHIVE = "FedBCa.rar"
 SHEETS = "Center?_label.xlsx"
@@ -45,7 +45,7 @@ def make(store: Store, folder: Path) -> None:
 
     (folder / "images").mkdir()
     patients = track(listed.groupby("patient_id"), "Patients")
-    tumours = pd.concat(_write_patient(store, rows, folder) for _, rows in patients)
+    tumours = pd.concat(_write_patient(rows, folder) for _, rows in patients)
     tumours[LESION_COLUMNS].to_csv(folder / "cohort.csv", index=False)
 
     staged = tumours[tumours["tumours"] != ""].assign(case_id=lambda rows: rows["patient_id"])
@@ -113,7 +113,7 @@ def _files(sheet: Path, subfolder: str, names: pd.Series) -> Iterator[Path]:
         yield files[key(name)]
 
 
-def _write_patient(store: Store, rows: pd.DataFrame, folder: Path) -> pd.DataFrame:
+def _write_patient(rows: pd.DataFrame, folder: Path) -> pd.DataFrame:
     """Writes the scan, a mask for each tumour and, if all have a stage, their label image."""
     rows = rows.sort_values("outline", key=lambda files: files.map(lambda f: f.name.zfill(99)))
     patient, scan = rows["patient_id"].iloc[0], rows["scan"].iloc[0]
@@ -126,7 +126,7 @@ def _write_patient(store: Store, rows: pd.DataFrame, folder: Path) -> pd.DataFra
     labels = np.zeros(image.GetSize()[::-1], np.uint8)
     # Where outlines overlap, the higher stage is written last.
     for at, row in rows.sort_values("rank", kind="stable").iterrows():
-        region = _region(store, row["outline"], image, row["case_id"])
+        region = sitk.GetArrayFromImage(read_mask(f"{row['outline']}#*", image)) > 0
         sitk.WriteImage(image_like(region, image), folder / row["mask"])
         rows.loc[at, "volume_ml"] = round(region.sum() * np.prod(image.GetSpacing()) / 1000, 4)
         labels[region] = row["label"]
@@ -134,20 +134,3 @@ def _write_patient(store: Store, rows: pd.DataFrame, folder: Path) -> pd.DataFra
     if name:
         sitk.WriteImage(image_like(labels, image), folder / name)
     return rows.assign(tumours=name, mask_kept=1.0)
-
-
-def _region(store: Store, file: Path, image: sitk.Image, case: str) -> np.ndarray:
-    mask = read_image(file)
-    try:
-        mask = place_mask(mask, image)
-    except ValueError as error:
-        if mask.GetSize() != image.GetSize():
-            raise ValueError(f"{file}: {error}") from error
-        store.note(
-            f"{case}: the mask has its scan's size but other coordinates, "
-            "so it is laid on the scan voxel for voxel."
-        )
-    region = sitk.GetArrayViewFromImage(mask) > 0
-    if not region.any():
-        raise ValueError(f"The mask {file} is empty.")
-    return region

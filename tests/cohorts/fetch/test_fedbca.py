@@ -251,12 +251,10 @@ def test_part_of_the_cohort_does_not_pass_for_the_whole(sources, unpacked):
         sources.fetch("fedbca", unpacked / "Center2")
 
 
-def test_a_mask_with_other_coordinates_is_reported(sources, unpacked):
+def test_a_mask_with_other_coordinates_is_refused(sources, unpacked):
     write_image(block_at(2), unpacked / "Center2/Center2/Annotation/01.nii.gz", origin=(0.1, 0, 0))
-    folder = sources.fetch("fedbca", unpacked)
-    assert "C2-01: the mask has its scan's size" in (folder / "fetched.json").read_text()
-    case = read_cohort(folder / "cohort.csv").cases[4]
-    assert (sitk.GetArrayFromImage(case.mask("mask", case.image("t2w"))) == (block_at(2) > 0)).all()
+    with pytest.raises(ValueError, match=r"01\.nii\.gz.*not on the image's voxel lattice"):
+        sources.fetch("fedbca", unpacked)
 
 
 def test_a_second_fetch_restores_what_is_missing_and_replaces_nothing(sources, url, capsys):
