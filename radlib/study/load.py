@@ -78,7 +78,7 @@ def load_study(
         if facts:
             inputs = replace(bare, recipe=facts["recipe"], settings=facts["settings"])
         else:
-            inputs = replace(bare, left_out=tables.not_features(measured, y))
+            inputs = replace(bare, left_out=tables.not_features(measured))
     else:
         scans = images.survey(first, images.choose_images(first, given), jobs)
         measured, used = images.measure(first, images.suited_settings(scans, given), jobs)

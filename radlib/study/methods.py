@@ -91,7 +91,7 @@ def extraction(study: Study) -> str:
 
 def left_out(inputs: Inputs) -> str:
     names = ", ".join(inputs.left_out)
-    return f"Left out as grades, codes, dates or the label itself: {names}." * bool(names)
+    return f"Left out as grades, codes or dates: {names}." * bool(names)
 
 
 def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:

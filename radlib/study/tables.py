@@ -7,7 +7,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from radlib import checksums
@@ -42,17 +41,15 @@ def read_features(cohort: Cohort, paths: Sequence[Path]) -> pd.DataFrame:
     return table.loc[ids].reset_index(drop=True)
 
 
-def not_features(table: pd.DataFrame, y: np.ndarray) -> list[str]:
-    """Grades, codes, record numbers and dates, and any column that alone parts the classes.
+def not_features(table: pd.DataFrame) -> list[str]:
+    """Grades, codes, record numbers and dates, any of which could give the label away.
 
-    Any of these could give the label away. A column that is named as a feature is one.
+    A column that is named as a feature is one.
     """
 
     def is_clinical(name: str, column: pd.Series) -> bool:
         graded = 1 < column.nunique() <= MOST_CATEGORIES and not (column % 1).any()
-        yes, no = column[y == 1], column[y == 0]
-        parts = yes.min() > no.max() or no.min() > yes.max()
-        return graded or parts or is_record_or_date(name, column.dropna())
+        return graded or is_record_or_date(name, column.dropna())
 
     unknown = [name for name in table if not FEATURE.fullmatch(tidy_header(name))]
     return [name for name in unknown if is_clinical(tidy_header(name), table[name])]
