@@ -39,16 +39,18 @@ def bias_field(
         usable &= values > np.float32(AIR)
 
     steps = [
-        max(1, min(round(pixel / mm), size // 6))
+        max(1, min(round(pixel / round(mm, 4)), size // 6))
         for mm, size in zip(image.GetSpacing(), image.GetSize(), strict=True)
     ]
-    small, where = (sitk.Shrink(image_like(part, image), steps) for part in (values, usable))
+    # In voxels, not scanner coordinates, whose round-off would decide which voxels Shrink keeps.
+    plain = sitk.GetImageFromArray(values)
+    small, where = sitk.Shrink(plain, steps), sitk.Shrink(image_like(usable, plain), steps)
     samples = sitk.GetArrayFromImage(small)[sitk.GetArrayViewFromImage(where) != 0]
     if min(small.GetSize()[:2]) < 2 or not samples.size or np.ptp(samples) == 0:
         return image_like(np.ones_like(values), image)
 
     log_field = sitk.Resample(
-        _fit(small, where, [iterations] * levels), image, useNearestNeighborExtrapolator=True
+        _fit(small, where, [iterations] * levels), plain, useNearestNeighborExtrapolator=True
     )
     log_gain = sitk.GetArrayFromImage(log_field)
     return image_like(np.exp(log_gain - log_gain[usable].mean()), image)

@@ -81,16 +81,21 @@ def to_spacing(
     reach = SPLINE_REACH if interpolation == "cubic" else 1
     start = np.maximum(np.floor(first) - reach, 0).astype(int).tolist()
     stop = np.minimum(np.ceil(first + size * step) + reach, old_size).astype(int).tolist()
-    return sitk.Resample(
-        without_holes(sitk.Cast(image[tuple(map(slice, start, stop))], sitk.sitkFloat64)),
+    part = without_holes(sitk.Cast(image[tuple(map(slice, start, stop))], sitk.sitkFloat64))
+    # In voxels, so that round-off in the scan's place and direction cannot reach the values.
+    resampled = sitk.Resample(
+        sitk.GetImageFromArray(sitk.GetArrayViewFromImage(part)),
         size.astype(int).tolist(),
-        sitk.Transform(3, sitk.sitkIdentity),
-        INTERPOLATORS[interpolation],
-        image.TransformContinuousIndexToPhysicalPoint(first.tolist()),
-        new.tolist(),
-        image.GetDirection(),
+        interpolator=INTERPOLATORS[interpolation],
+        outputOrigin=(first - start).tolist(),
+        outputSpacing=step.tolist(),
+        outputDirection=np.eye(3).ravel().tolist(),
         useNearestNeighborExtrapolator=True,
     )
+    resampled.SetOrigin(image.TransformContinuousIndexToPhysicalPoint(first.tolist()))
+    resampled.SetSpacing(new.tolist())
+    resampled.SetDirection(image.GetDirection())
+    return resampled
 
 
 def without_holes(image: sitk.Image) -> sitk.Image:

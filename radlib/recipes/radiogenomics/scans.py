@@ -1,6 +1,7 @@
 """Brings a case's sequences onto one intensity scale and the T2W grid."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import SimpleITK as sitk
@@ -10,7 +11,7 @@ from radlib.cohorts.table import Case
 from radlib.imaging import dce
 from radlib.imaging.diffusion import SHELL_WIDTH, fit_adc, shells
 from radlib.imaging.gland import find_gland
-from radlib.imaging.grids import image_like
+from radlib.imaging.grids import image_like, indices_of, points_of
 from radlib.imaging.read import Series
 from radlib.imaging.registration import carry_mask
 from radlib.recipes.radiogenomics.histology import erode
@@ -18,6 +19,7 @@ from radlib.recipes.radiogenomics.settings import Settings
 
 B_VALUES = (100, 1000)
 ERROR = "registration_error"
+VOXEL_STEPS = 256  # a place is known to this fraction of a voxel
 
 
 @dataclass(frozen=True)
@@ -115,8 +117,15 @@ def z_scores(image: sitk.Image, reference: sitk.Image) -> sitk.Image:
 
 def sample_on(image: sitk.Image, grid: sitk.Image) -> np.ndarray:
     """`image` interpolated linearly at the voxels of `grid`, and NaN where it does not reach."""
-    sampled = sitk.Resample(
-        image, grid, sitk.Transform(), sitk.sitkLinear, np.nan, sitk.sitkFloat64
-    )
-    # Rounding in the interpolation would otherwise part equal values, which must share a level.
-    return sitk.GetArrayFromImage(sampled).round(9)
+    places = indices_of(points_of(image_like(np.ones(grid.GetSize()[::-1], bool), grid)), image)
+    # Equal values must share a level. Round-off in a header, or in the sums, would part them.
+    places = np.rint(places * VOXEL_STEPS) / VOXEL_STEPS
+    size, values = np.array(image.GetSize()), sitk.GetArrayViewFromImage(image).T
+    within = places.clip(0, size - 1).T
+    sides = [
+        ((np.floor(at).astype(int), 1 - at % 1), (np.ceil(at).astype(int), at % 1)) for at in within
+    ]
+    with np.errstate(invalid="ignore"):
+        found = sum(values[x, y, z] * (u * v * w) for (x, u), (y, v), (z, w) in product(*sides))
+    reached = ((places >= -0.5) & (places < size - 0.5)).all(axis=1)
+    return np.where(reached, found, np.nan).round(9).reshape(grid.GetSize()[::-1])
