@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from radlib.imaging.arrays import as_arrays, refuse_colour
+from radlib.imaging.arrays import as_arrays
 from radlib.texture import checks, ivh, local_intensity, statistics
 from radlib.texture.catalogue import families_of, select
 from radlib.texture.checks import Offset, Spacing
@@ -62,9 +62,7 @@ def features(
     """
     names = select(families)
     wanted = families_of(names)
-    if spacing is None:
-        refuse_colour(image)
-    given = as_arrays([image], [mask, outline], label)
+    given = as_arrays([image], [mask, outline], label, volumes=spacing is not None)
     (image,), (mask, outline) = given.images, given.masks
     volume = checks.as_volume(image)
     if spacing is not None and given.spacing is not None:
@@ -176,17 +174,13 @@ def feature_maps(
         confined=partners == "window",
     )
     stride, threads = checks.whole(stride, "stride"), checks.whole(threads, "threads", MAX_THREADS)
-    refuse_colour(image)
     given = as_arrays([image], [mask], label)
     (image,), (mask,) = given.images, given.masks
     volume = checks.as_volume(image)
     inside = checks.as_mask(mask, volume, label)
     to_levels = _image_levels(volume, inside, plan.n_levels, quantise, lowest, highest)
     maps = moving_windows(volume, inside, plan, to_levels, stride, threads)
-    maps = maps.reshape(-1, *np.shape(image))
-    if np.ndim(image) == 3:
-        maps = np.moveaxis(maps, 1, 1 + given.slice_axis)
-    return dict(zip(names, maps, strict=True))
+    return dict(zip(names, map(given.as_given, maps), strict=True))
 
 
 def joint_intensity_matrix(
@@ -203,7 +197,6 @@ def joint_intensity_matrix(
     """
     from radlib.texture.cooccurrence import pair_counts
 
-    refuse_colour(first)
     given = as_arrays([first, second], [mask])
     (first, second), (mask,) = given.images, given.masks
     return pair_counts(first, second, mask, offset, levels)

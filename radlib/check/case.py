@@ -14,6 +14,7 @@ from radlib.check.pictures import picture, views
 from radlib.check.scans import Scan, describe
 from radlib.cohorts.table import MASK_COLUMNS, Case
 from radlib.extract.workers import use_one_thread
+from radlib.imaging.formats import check_forms
 from radlib.imaging.grids import image_like, place_mask, resample_like
 from radlib.imaging.registration import carry_mask
 from radlib.recipes.recipe import Recipe
@@ -126,6 +127,7 @@ def _look_at_region(look: Look, mask: sitk.Image, images: dict[str, sitk.Image])
         with suppress(ValueError):
             placed, fits = place_mask(mask, image), True
         with look.noting(column):
+            check_forms(image, mask)
             inside = sitk.GetArrayFromImage(placed or carry_mask(mask, image)) > 0
             _look_inside(look, column, sitk.GetArrayViewFromImage(image)[inside].astype(float))
             if inside[:, [0, -1]].any() or inside[:, :, [0, -1]].any():

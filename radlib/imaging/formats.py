@@ -13,10 +13,9 @@ import numpy as np
 import SimpleITK as sitk
 
 from radlib.imaging.files import data_files
-from radlib.imaging.grids import QFORM_ROUNDING, check_size, describe_grid, slice_axis, with_header
+from radlib.imaging.grids import FORMS, QFORM_ROUNDING, check_size, slice_axis, with_header
 
 NIFTI = re.compile(r"(?i).*\.(nii|hdr|img)(\.gz)?")
-TWO_FORMS = "radlib_two_forms"  # the sform and qform of a NIfTI file in which they differ
 MILLIMETRES = {1: 1000.0, 3: 0.001}  # in NIfTI's metre and micron
 COLOUR = (
     "It is a colour or vector image, with several values a voxel. Texture needs one grey value."
@@ -49,17 +48,56 @@ def nifti_spacing(source: Path) -> tuple[float, ...]:
 
 
 def check_forms(image: sitk.Image, mask: sitk.Image) -> None:
-    """Programs disagree on which of two forms places an image, and draw masks by either."""
-    if not image.HasMetaDataKey(TWO_FORMS):
+    """Programs disagree on which of a NIfTI file's two forms places it, and draw masks by either.
+    So a mask is refused if the forms that were not used would fit it to the image in another way.
+    """
+    forms = {"image": _forms(image), "mask": _forms(mask)}
+    (used, other), (its_used, its_other) = (np.array([*each.values()]) for each in forms.values())
+    if _same_place(used, its_used) or (
+        _same_place(used, other) and _same_place(its_used, its_other)
+    ):
         return
-    sform, qform = json.loads(image.GetMetaData(TWO_FORMS))
-    steps = np.reshape(mask.GetDirection(), (3, 3)) * mask.GetSpacing()
-    if not _same_place(np.column_stack([steps, mask.GetOrigin()]), np.array(sform)):
+    # From the mask's indices to the image's.
+    ours, theirs = (
+        np.linalg.pinv(to[:, :3]) @ (start - to * [0, 0, 0, 1])
+        for to, start in ((used, its_used), (other, its_other))
+    )
+    if _same_place(np.rint(theirs), theirs) and not _same_place(ours, theirs):
+        name, partner = ("mask", "image") if _same_place(used, other) else ("image", "mask")
+        shown = dict(sorted(forms[name].items(), reverse=True))
+        shown[partner] = next(iter(forms[partner].values()))
         raise ValueError(
-            "The image's sform and qform differ, and the mask does not share the sform, so it may "
-            "have been drawn by either. Save the image again with one of them. In LPS mm:\n"
-            f"  sform: {sform}\n  qform: {qform}\n  mask:  {describe_grid(mask)}"
+            f"The {name}'s sform and qform differ, and the mask may have been drawn by either. "
+            f"Save the {name} again with one of them. In LPS mm:"
+            + "".join(
+                f"\n  {key}: {(np.round(form, 4) + 0).tolist()}" for key, form in shown.items()
+            )
         )
+
+
+def _forms(image: sitk.Image) -> dict[str, Any]:
+    """The sform and the qform, with the one that placed the image first."""
+    header = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
+    if FORMS in header:
+        return json.loads(header[FORMS])
+    forms = dict.fromkeys(("qform", "sform"), placed := _affine(image))
+    # A user's own SimpleITK has placed a NIfTI file by its qform, unless the sform's code is 1.
+    if header.get("sform_code", "0") != "0" and header.get("qform_code", "0") != "0":
+        corner = np.array([header[f"qoffset_{axis}"] for axis in "xyz"], float)
+        if np.allclose(corner * (-1, -1, 1), placed[:, 3], atol=0.01):
+            rows = np.array([header[f"srow_{axis}"].split() for axis in "xyz"], float)
+            forms["sform"] = rows * [[-1], [-1], [1]]
+    return forms
+
+
+def _with_forms(image: sitk.Image, sform: np.ndarray, qform: np.ndarray) -> sitk.Image:
+    image.SetMetaData(FORMS, json.dumps({"sform": sform.tolist(), "qform": qform.tolist()}))
+    return image
+
+
+def _affine(image: sitk.Image) -> np.ndarray:
+    steps = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    return np.column_stack([steps, image.GetOrigin()])
 
 
 @contextmanager
@@ -84,11 +122,13 @@ def _read_by_itk(source: Path, layers: bool) -> tuple[sitk.Image, ...]:
         _check_streams(source)
     image = reader.Execute()
     if components > 1:
-        volumes = (sitk.VectorIndexSelectionCast(image, at) for at in range(components))
-        return tuple(with_header(volume, image) for volume in volumes)
-    if image.GetDimension() == 4:
-        return tuple(image[:, :, :, index] for index in range(image.GetSize()[3]))
-    return (sitk.JoinSeries([image]) if image.GetDimension() == 2 else image,)
+        parts = (sitk.VectorIndexSelectionCast(image, at) for at in range(components))
+        volumes = [with_header(part, image) for part in parts]
+    elif image.GetDimension() == 4:
+        volumes = [image[:, :, :, index] for index in range(image.GetSize()[3])]
+    else:
+        volumes = [sitk.JoinSeries([image]) if image.GetDimension() == 2 else image]
+    return tuple(_with_forms(volume, _affine(volume), _affine(volume)) for volume in volumes)
 
 
 def _check_streams(source: Path) -> None:
@@ -150,9 +190,7 @@ def _read_nifti(source: Path) -> tuple[sitk.Image, ...]:
         image.SetOrigin(affine[:, 3].tolist())
         image.SetSpacing(spacing.tolist())
         image.SetDirection(direction.ravel().tolist())
-        if not _same_place(affine, other):
-            image.SetMetaData(TWO_FORMS, json.dumps((np.round([affine, other], 4) + 0).tolist()))
-        volumes.append(image)
+        volumes.append(_with_forms(image, affine, other))
     return tuple(volumes)
 
 

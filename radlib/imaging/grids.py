@@ -17,6 +17,9 @@ LARGEST_SHIFT = 0.45
 # A NIfTI qform is coarse near a half turn. Two whole grids with one corner may differ by that.
 QFORM_ROUNDING = 5e-3
 
+# In a header: the sform and qform of the file as it was stored. Other formats have one, twice.
+FORMS = "radlib_forms"
+
 # Where a scanner's x, y and z point, by the direction across its slices.
 SCANNER_AXES = {"L": "PIR", "R": "PIR", "A": "LIP", "P": "LIP", "I": "LPS", "S": "LPS"}
 
@@ -60,9 +63,21 @@ def as_scanned(image: sitk.Image) -> sitk.Image:
     """The same voxels in a scanner's order, however they were stored: z runs across the slices,
     and a slice lies as a radiologist sees it. `place_mask` takes a result back to the stored grid.
     """
-    stored = sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection())
-    scanned = SCANNER_AXES[stored[slice_axis(image.GetSize(), image.GetSpacing())]]
+    stored, scanned = _orientations(image)
     return image if stored == scanned else with_header(sitk.DICOMOrient(image, scanned), image)
+
+
+def scanned_axes(image: sitk.Image) -> tuple[list[int], tuple[int, ...]]:
+    """`as_scanned` for the image's (z, y, x) array: its axes' new order, and which then to flip."""
+    stored, scanned = (letters[::-1] for letters in _orientations(image))
+    lines = ["LRPASI".index(letter) // 2 for letter in stored]
+    order = [lines.index("LRPASI".index(letter) // 2) for letter in scanned]
+    return order, tuple(new for new, old in enumerate(order) if stored[old] != scanned[new])
+
+
+def _orientations(image: sitk.Image) -> tuple[str, str]:
+    stored = sitk.DICOMOrientImageFilter.GetOrientationFromDirectionCosines(image.GetDirection())
+    return stored, SCANNER_AXES[stored[slice_axis(image.GetSize(), image.GetSpacing())]]
 
 
 def with_header(image: sitk.Image, source: sitk.Image) -> sitk.Image:
@@ -152,6 +167,8 @@ def image_like(values: np.ndarray, like: sitk.Image) -> sitk.Image:
     """A (z, y, x) array as an image on the grid of `like`."""
     image = sitk.GetImageFromArray(values.view(np.uint8) if values.dtype == bool else values)
     image.CopyInformation(like)
+    if like.HasMetaDataKey(FORMS):
+        image.SetMetaData(FORMS, like.GetMetaData(FORMS))
     return image
 
 
@@ -167,6 +184,11 @@ def resample_like(
     Linear interpolation gives floats; `nearest` keeps the values, as a mask needs. `transform`
     takes points of `like` to points of `image`, as a SimpleITK registration returns it.
     """
+    if nearest:  # a point midway between two voxels takes the later, whatever the round-off
+        image = sitk.Image(image)
+        image.SetOrigin(
+            image.TransformContinuousIndexToPhysicalPoint([-1e-3] * like.GetDimension())
+        )
     keeps_type = nearest or image.GetPixelID() == sitk.sitkFloat64
     return sitk.Resample(
         image,

@@ -3,6 +3,7 @@
 import numpy as np
 import SimpleITK as sitk
 
+from radlib.imaging.formats import check_forms
 from radlib.imaging.grids import covers, describe_grid, image_like, points_of, resample_like
 
 REACH_MM = 40  # about the centre: the organ and its neighbours, but not the distorted body wall
@@ -53,10 +54,21 @@ def register_rigid(
 def carry_mask(
     mask: sitk.Image, onto: sitk.Image, transform: sitk.Transform | None = None
 ) -> sitk.Image:
-    """The voxels of `onto` whose centres the mask covers or, failing any, the one it lies in.
+    """The voxels of `onto` whose centres the mask covers or, failing any, the one it lies in."""
+    points = covered_points(mask, onto, transform)
+    region = sitk.GetArrayFromImage(resample_like(mask, onto, nearest=True, transform=transform))
+    if not region.any():
+        index = onto.TransformPhysicalPointToIndex(points.mean(axis=0).tolist())
+        region[tuple(np.clip(index, 0, np.subtract(onto.GetSize(), 1))[::-1])] = 1
+    return image_like(region, onto)
 
-    An image that misses part of the mask is refused, since the rest is not the lesion.
-    """
+
+def covered_points(
+    mask: sitk.Image, onto: sitk.Image, transform: sitk.Transform | None = None
+) -> np.ndarray:
+    """Where the mask's voxels lie. An image that misses part of them is refused, since the rest
+    is not the lesion."""
+    check_forms(onto, mask)
     points = points_of(mask)
     if transform is not None:
         points = np.array(list(map(transform.GetInverse().TransformPoint, points.tolist())))
@@ -69,11 +81,7 @@ def carry_mask(
             f"a mask around {points.mean(axis=0).round(1).tolist()}, lies outside the image, "
             f"which has {describe_grid(onto)}."
         )
-    region = sitk.GetArrayFromImage(resample_like(mask, onto, nearest=True, transform=transform))
-    if not region.any():
-        index = onto.TransformPhysicalPointToIndex(points.mean(axis=0).tolist())
-        region[tuple(np.clip(index, 0, np.subtract(onto.GetSize(), 1))[::-1])] = 1
-    return image_like(region, onto)
+    return points
 
 
 def largest_gap(

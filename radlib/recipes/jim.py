@@ -9,6 +9,7 @@ from pydantic import Field, PositiveInt
 from radlib.api import features
 from radlib.cohorts.table import Case, Cohort
 from radlib.imaging.box import Box, mask_centre, sample_box
+from radlib.imaging.registration import covered_points
 from radlib.recipes.recipe import Recipe
 from radlib.recipes.settings import checked
 from radlib.texture.cooccurrence import mean_pair_features
@@ -122,9 +123,11 @@ def measure(case: Case, how: Settings) -> dict[str, float]:
     """Texture, 6 histogram features of each image, and plain measures for baselines."""
     t2w, adc, centre = case.image("t2w"), case.image("adc"), lesion_centre(case)
     box = scaled_box(t2w, adc, centre, how)
-    row = texture(box, how)
+    row, sides = texture(box, how), box.spacing[::-1]
     for name, values in zip(("t2w", "adc"), box.values, strict=True):
-        found = features(values, box.inside, bins=how.histogram_bins, families=["stat", "ih"])
+        found = features(
+            values, box.inside, bins=how.histogram_bins, families=["stat", "ih"], spacing=sides
+        )
         row |= {f"{name}_{feature}": found[feature] for feature in HISTOGRAM}
 
     square = sample_box([adc], centre, (CENTRE_MM, CENTRE_MM, 1), (1, 1, 1))
@@ -135,6 +138,8 @@ def measure(case: Case, how: Settings) -> dict[str, float]:
     row["mask_ml"] = np.nan
     if case.has("mask"):
         mask = case.mask("mask")
+        for image in (t2w, adc):  # the box is cut to what they cover, and must not lose the lesion
+            covered_points(mask, image)
         row["mask_ml"] = _millilitres(sitk.GetArrayViewFromImage(mask), mask.GetSpacing())
     return row
 

@@ -12,7 +12,7 @@ from radlib.cohorts.sheet import tidy_header
 from radlib.cohorts.table import Case, Cohort, missing_columns
 from radlib.imaging import nyul
 from radlib.imaging.bias import correct_bias
-from radlib.imaging.grids import image_like
+from radlib.imaging.grids import image_like, with_header
 from radlib.imaging.registration import carry_mask
 from radlib.recipes.settings import checked
 
@@ -105,7 +105,7 @@ def _scans(cohort: Cohort, column: str, settings: Source) -> Iterator[np.ndarray
 def normalised(image: sitk.Image, column: str, settings: Source) -> sitk.Image:
     """The whole scan after any N4 and normalising. Neither looks at the mask."""
     if settings.of_image(settings.n4, column):
-        image = correct_bias(image)
+        image = with_header(correct_bias(image), image)
     if (method := settings.of_image(settings.normalise, column)) == "none":
         return image
     values = sitk.GetArrayFromImage(image).astype(np.float64, copy=False)
@@ -119,7 +119,7 @@ def normalised(image: sitk.Image, column: str, settings: Source) -> sitk.Image:
         mean, deviation = known.mean(), known.std()
         values -= mean
         values /= deviation
-    return image_like(values, image)
+    return with_header(image_like(values, image), image)
 
 
 def region_on(image: sitk.Image, case: Case, settings: Source) -> sitk.Image:

@@ -33,6 +33,23 @@ def as_volume(image: Any, name: str = "image") -> np.ndarray:
     return array.reshape((1,) * (3 - array.ndim) + array.shape)
 
 
+def refuse_colour(image: Any, by_shape: bool = True) -> None:
+    """Pillow and matplotlib put a picture's channels last, where a volume has its columns."""
+    if hasattr(image, "getbands") and (len(image.getbands()) > 1 or image.mode == "P"):
+        raise ValueError(f"This is a colour image, of mode {image.mode}. Make it grey first.")
+    array = np.asarray(image if by_shape else ())
+    if array.ndim != 3 or array.shape[2] not in (2, 3, 4) or array.dtype.kind not in "iuf":
+        return
+    side = min(array.shape[:2])
+    if side >= 16 or (
+        side >= 8 and (array.dtype == np.uint8 or 0 <= array.min() <= array.max() <= 1)
+    ):
+        raise ValueError(
+            f"An array of shape {array.shape} looks like a colour image. Make it grey first. If it "
+            f"is a volume {array.shape[2]} voxels wide, give its spacing or a SimpleITK image."
+        )
+
+
 def as_companion(other: Any, like: np.ndarray, name: str) -> np.ndarray:
     volume = as_volume(other, name)
     if volume.shape != like.shape:

@@ -31,6 +31,7 @@ def local_binary_patterns(
     neighbours = checks.whole(neighbours, "neighbours", MAX_NEIGHBOURS)
     if not 0 < radius <= 4096:
         raise ValueError(f"radius must be above 0 and at most 4,096 pixels, not {radius!r}.")
+    checks.refuse_colour(image)
     volume = checks.as_volume(image)
     inside = checks.as_mask(mask, volume)
     checks.finite_values(volume, inside)

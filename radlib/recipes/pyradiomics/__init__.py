@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.table import ADC_LIKE, Case, Cohort
+from radlib.imaging.diffusion import in_adc_unit
+from radlib.imaging.grids import as_scanned, slice_axis
 from radlib.imaging.resegment import box_around, without_holes
 from radlib.recipes.pyradiomics.classes import Lesion
 from radlib.recipes.pyradiomics.images import derived, normalised, resampled
@@ -57,7 +59,13 @@ def measure_region(image: sitk.Image, mask: sitk.Image, given: Parameters) -> di
 
 def measure(case: Case, settings: Settings) -> dict[str, float]:
     given = understood(settings.contents)
-    image = case.image(str(settings.image), stored=True)
+    image = case.image(column := str(settings.image), stored=True)
+    if ADC_LIKE.search(column):
+        image = in_adc_unit(image)
+    # Dimension 0 asks for the slices, which a file that was saved again may hold on another axis.
+    in_slices = any(each.force2D and not each.force2Ddimension for each in given.images.values())
+    if in_slices and slice_axis(image.GetSize(), image.GetSpacing()) != 2:
+        image = as_scanned(image)
     return measure_region(image, case.mask(settings.mask, image, given.setting.label), given)
 
 
