@@ -121,7 +121,7 @@ def _look_at_region(look: Look, mask: sitk.Image, images: dict[str, sitk.Image])
         look.doubts.append(f"The mask is in {pieces} pieces.")
     if voxels < FEWEST_VOXELS:
         look.doubts.append(f"The mask has only {voxels} voxels, too few for texture.")
-    fits = False
+    fits = bool(look.faults)  # it may fit an image that could not be read
     for column, image in images.items():
         placed = None
         with suppress(ValueError):

@@ -1,5 +1,6 @@
 """Chaddad et al. 2018: co-occurrence texture within and between T2W and ADC, in a box."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from pydantic import Field, PositiveInt
 from radlib.api import features
 from radlib.cohorts.table import Case, Cohort
 from radlib.imaging.box import Box, mask_centre, sample_box
+from radlib.imaging.grids import place_mask
 from radlib.imaging.registration import covered_points
 from radlib.recipes.recipe import Recipe
 from radlib.recipes.settings import checked
@@ -83,7 +85,10 @@ def lesion_centre(case: Case) -> tuple[float, ...]:
     """The case's position or, if it has none, the centre of its mask."""
     if any(map(case.has, "xyz")):
         return case.position
-    return mask_centre(case.mask("mask"))
+    mask = case.mask("mask")
+    with suppress(ValueError):  # on the T2W lattice, the rounding in its own header drops out
+        mask = place_mask(mask, case.image("t2w"))
+    return mask_centre(mask)
 
 
 def scaled_box(t2w: sitk.Image, adc: sitk.Image, centre: tuple[float, ...], how: Settings) -> Box:

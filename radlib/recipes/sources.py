@@ -15,6 +15,7 @@ from radlib.imaging.bias import correct_bias
 from radlib.imaging.grids import image_like, with_header
 from radlib.imaging.registration import carry_mask
 from radlib.recipes.settings import checked
+from radlib.texture.quantise import are_whole
 
 KNOWN_IMAGES = ("image", "t2w", "adc")
 MAX_LABELS = 1000
@@ -119,6 +120,9 @@ def normalised(image: sitk.Image, column: str, settings: Source) -> sitk.Image:
         mean, deviation = known.mean(), known.std()
         values -= mean
         values /= deviation
+    # Fractions in single precision stay in it, which tells the bins how much round-off they have.
+    if image.GetPixelID() == sitk.sitkFloat32 and not are_whole(sitk.GetArrayViewFromImage(image)):
+        values = values.astype(np.float32)
     return with_header(image_like(values, image), image)
 
 

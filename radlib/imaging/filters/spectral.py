@@ -22,6 +22,7 @@ from radlib.imaging.filters.base import (
 Riesz = Annotated[str, Field(pattern="^([0-4]{2,3})?$")]  # the order along x, y and z
 GABOR_CUTOFF = 4  # standard deviations
 SIMONCELLI_PERIODS = 3  # of its slowest wave. Its kernel has no end, but is faint beyond
+PERIODIC_MARGIN = 96  # voxels, which take in the whole of IBSI's scan
 
 
 class LoG(Filter, frozen=True):
@@ -119,7 +120,7 @@ class Simoncelli(Filter, frozen=True):
     """An isotropic band, two octaves wide. Level 1 peaks at waves of four voxels.
 
     IBSI's reference values come from the Fourier transform of the whole scan, which is periodic
-    padding. Any other needs only a margin about the region.
+    padding. Of a larger scan, or with any other padding, a margin about the region is enough.
     """
 
     padding: Padding = "periodic"
@@ -131,6 +132,9 @@ class Simoncelli(Filter, frozen=True):
 
     def radius(self, spacing: np.ndarray) -> float:
         return SIMONCELLI_PERIODS * 2 ** (self.level + 2)
+
+    def margin(self, spacing: np.ndarray, axes: Axes) -> np.ndarray:
+        return super().margin(spacing, axes).clip(max=max(self.radius(spacing), PERIODIC_MARGIN))
 
     def responses(
         self, values: np.ndarray, spacing: np.ndarray, axes: Axes
