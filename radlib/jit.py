@@ -2,14 +2,26 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
 
 # By module: its file, and those of the compiled code that it imports.
 _SOURCES: dict[Any, set[Path]] = {}
+
+
+class _Cache(FunctionCache):
+    """numba's own fails for ever on a damaged entry."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            return self.flush()
 
 
 def compiled(function: Callable, **options: Any) -> Any:
@@ -21,10 +33,10 @@ def compiled(function: Callable, **options: Any) -> Any:
     # callees from other files are compiled into it. So their checksum goes into the name.
     sources = b"".join(map(Path.read_bytes, sorted(_sources(function))))
     function.__qualname__ += "_" + hashlib.sha256(sources).hexdigest()[:8]
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:  # the installation and the home folder are both read-only
-        return numba.njit(**options)(function)
+    dispatcher = numba.njit(**options)(function)
+    with suppress(RuntimeError):  # the installation and the home folder are both read-only
+        dispatcher._cache = _Cache(function)
+    return dispatcher
 
 
 def compiled_into_callers(function: Callable, **options: Any) -> Any:

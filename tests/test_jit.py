@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 HEAD = "from radlib.jit import compiled\n"
 CALLER = """
 from inner import value
@@ -22,6 +24,14 @@ def run(folder, value, **environment):
 
 def test_code_is_kept_until_a_callee_in_another_file_is_edited(tmp_path):
     assert [run(tmp_path, value) for value in (1, 1, 22)] == [(1, 0), (1, 1), (22, 0)]
+
+
+@pytest.mark.parametrize("part", ["*.nbi", "*.nbc"])
+def test_a_damaged_entry_is_compiled_again(tmp_path, part):
+    run(tmp_path, 5)
+    for file in tmp_path.rglob(part):
+        file.write_bytes(file.read_bytes()[:50])
+    assert [run(tmp_path, 5), run(tmp_path, 5)] == [(5, 0), (5, 1)]
 
 
 def test_with_nowhere_to_write_it_runs_without_a_cache(tmp_path):
