@@ -108,6 +108,8 @@ def test_maps_have_the_shape_of_what_was_given():
         ({"image": np.zeros((9, 9, 4), np.float32), "mask": None}, "colour"),
         ({"image": np.full((40, 30, 3), 200.0), "mask": None}, "colour"),
         ({"image": Image.new("RGB", (5, 5)), "mask": None}, "colour"),
+        ({"image": np.asarray(Image.new("LA", (9, 9))), "mask": None}, "colour"),
+        ({"image": Image.new("RGB", (5, 5)), "mask": None, "spacing": (1, 1, 1)}, "colour"),
         ({"image": Image.new("P", (5, 5)), "mask": None}, "colour"),
         ({"image": with_grid(IMAGE), "aggregation": None}, "0.5 x 0.7 x 3 mm.*2d_avg"),
         ({"image": with_grid(IMAGE), "spacing": (1, 1, 1)}, "their own"),

@@ -64,7 +64,10 @@ def carry_mask(
 
 
 def covered_points(
-    mask: sitk.Image, onto: sitk.Image, transform: sitk.Transform | None = None
+    mask: sitk.Image,
+    onto: sitk.Image,
+    transform: sitk.Transform | None = None,
+    least: float = LEAST_COVER,
 ) -> np.ndarray:
     """Where the mask's voxels lie. An image that misses part of them is refused, since the rest
     is not the lesion."""
@@ -74,7 +77,7 @@ def covered_points(
         points = np.array(list(map(transform.GetInverse().TransformPoint, points.tolist())))
     # A rim this thin holds no centre of a voxel that the image could have had.
     rim = np.minimum(RIM_MM / np.array(onto.GetSpacing()), 0.45)
-    if covers(onto, points, rim).mean() < LEAST_COVER:
+    if covers(onto, points, rim).mean() < least:
         share = covers(onto, points).mean()
         raise ValueError(
             f"The image covers only {share:.0%} of the mask that is carried to it. The rest, of "

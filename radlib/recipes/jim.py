@@ -11,7 +11,7 @@ from radlib.api import features
 from radlib.cohorts.table import Case, Cohort
 from radlib.imaging.box import Box, mask_centre, sample_box
 from radlib.imaging.grids import place_mask
-from radlib.imaging.registration import covered_points
+from radlib.imaging.registration import LEAST_COVER, covered_points
 from radlib.recipes.recipe import Recipe
 from radlib.recipes.settings import checked
 from radlib.texture.cooccurrence import mean_pair_features
@@ -143,8 +143,9 @@ def measure(case: Case, how: Settings) -> dict[str, float]:
     row["mask_ml"] = np.nan
     if case.has("mask"):
         mask = case.mask("mask")
-        for image in (t2w, adc):  # the box is cut to what they cover, and must not lose the lesion
-            covered_points(mask, image)
+        # The box is cut to what the images cover. At a given position it needs most of the lesion.
+        for image in (t2w, adc):
+            covered_points(mask, image, least=0.5 if case.has("x") else LEAST_COVER)
         row["mask_ml"] = _millilitres(sitk.GetArrayViewFromImage(mask), mask.GetSpacing())
     return row
 

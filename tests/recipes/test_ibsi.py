@@ -164,12 +164,14 @@ def test_round_off_in_a_flat_response_is_not_texture():
     assert found["gabor_cm_contrast"] == found["simoncelli_cm_contrast"] == 0
 
 
-def test_a_small_lesion_in_a_whole_scan_can_be_resampled_finely():
+@pytest.mark.parametrize("filters", [(), ("simoncelli",)])
+def test_a_small_lesion_in_a_whole_scan_can_be_resampled_finely(filters):
     image = sitk.Image(512, 512, 30, sitk.sitkUInt8)
     image.SetSpacing((0.5, 0.5, 4))  # 503 million voxels at 0.25 mm
     mask = sitk.Image(image)
     mask[100:110, 200:210, 10:12] = 1
-    found = measure_region(image, mask, Settings(spacing=(0.25,) * 3, families=("stat",)))
+    settings = Settings(spacing=(0.25,) * 3, families=("stat",), filters=filters)
+    found = measure_region(image, mask, settings)
     assert found["volume_mm3"] == pytest.approx(5 * 5 * 8, rel=0.15)
 
 
