@@ -1,7 +1,7 @@
 """Brings a case's sequences onto one intensity scale and the T2W grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 import SimpleITK as sitk
@@ -92,7 +92,7 @@ def gather(case: Case, region: sitk.Image, how: Settings) -> Scans:
     low = np.maximum(where.min(axis=0) - margin, 0)
     low[:2] -= low[:2] % how.stride  # so that windows stand where they would on the whole slice
     grid = region[tuple(map(slice, low.tolist(), (where.max(axis=0) + margin + 1).tolist()))]
-    signal = np.stack([sample_on(volume, grid) for volume in series.volumes], axis=-1)
+    signal = _sampled(series.volumes, grid)
     return Scans(
         grid=grid,
         first_slice=int(low[2]),
@@ -117,15 +117,26 @@ def z_scores(image: sitk.Image, reference: sitk.Image) -> sitk.Image:
 
 def sample_on(image: sitk.Image, grid: sitk.Image) -> np.ndarray:
     """`image` interpolated linearly at the voxels of `grid`, and NaN where it does not reach."""
-    places = indices_of(points_of(image_like(np.ones(grid.GetSize()[::-1], bool), grid)), image)
-    # Equal values must share a level. Round-off in a header, or in the sums, would part them.
-    places = np.rint(places * VOXEL_STEPS) / VOXEL_STEPS
-    size, values = np.array(image.GetSize()), sitk.GetArrayViewFromImage(image).T
-    within = places.clip(0, size - 1).T
-    sides = [
-        ((np.floor(at).astype(int), 1 - at % 1), (np.ceil(at).astype(int), at % 1)) for at in within
-    ]
-    with np.errstate(invalid="ignore"):
-        found = sum(values[x, y, z] * (u * v * w) for (x, u), (y, v), (z, w) in product(*sides))
-    reached = ((places >= -0.5) & (places < size - 0.5)).all(axis=1)
-    return np.where(reached, found, np.nan).round(9).reshape(grid.GetSize()[::-1])
+    return _sampled([image], grid)[..., 0]
+
+
+def _sampled(images: Sequence[sitk.Image], grid: sitk.Image) -> np.ndarray:
+    """`sample_on` for images that share a grid, as (z, y, x, image)."""
+    size = np.array(images[0].GetSize())[:, None]
+    found = np.empty((*grid.GetSize()[::-1], len(images)))
+    whole = image_like(np.ones(found.shape[:3], bool), grid)
+    for z, plane in enumerate(found.reshape(len(found), -1, len(images))):
+        places = indices_of(points_of(whole[:, :, z : z + 1]), images[0]).T.copy()
+        # Equal values must share a level. Round-off in a header, or in the sums, would part them.
+        places = np.rint(places * VOXEL_STEPS) / VOXEL_STEPS
+        reached = ((places >= -0.5) & (places < size - 0.5)).all(axis=0)
+        places = places.clip(0, size - 1)
+        low, high = np.floor(places), np.ceil(places)
+        u, v, w = np.stack([1 - (places - low), places - low], axis=1)
+        i, j, k = np.stack([low, high], axis=1).astype(int)
+        weights = np.where(reached, w[:, None, None] * v[:, None] * u, np.nan)
+        corners = (k[:, None, None] * size[1] + j[:, None]) * size[0] + i
+        for column, image in zip(plane.T, images, strict=True):
+            values = sitk.GetArrayViewFromImage(image).take(corners)
+            column[:] = np.einsum("zyxn,zyxn->n", values, weights)
+    return found.round(9)
