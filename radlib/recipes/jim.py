@@ -1,5 +1,6 @@
 """Chaddad et al. 2018: co-occurrence texture within and between T2W and ADC, in a box."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,6 +10,8 @@ from pydantic import Field, PositiveInt
 from radlib.api import features
 from radlib.cohorts.table import Case, Cohort
 from radlib.imaging.box import Box, mask_centre, sample_box
+from radlib.imaging.grids import place_mask
+from radlib.imaging.registration import LEAST_COVER, covered_points
 from radlib.recipes.recipe import Recipe
 from radlib.recipes.settings import checked
 from radlib.texture.cooccurrence import mean_pair_features
@@ -82,7 +85,10 @@ def lesion_centre(case: Case) -> tuple[float, ...]:
     """The case's position or, if it has none, the centre of its mask."""
     if any(map(case.has, "xyz")):
         return case.position
-    return mask_centre(case.mask("mask"))
+    mask = case.mask("mask")
+    with suppress(ValueError):  # on the T2W lattice, the rounding in its own header drops out
+        mask = place_mask(mask, case.image("t2w"))
+    return mask_centre(mask)
 
 
 def scaled_box(t2w: sitk.Image, adc: sitk.Image, centre: tuple[float, ...], how: Settings) -> Box:
@@ -122,9 +128,11 @@ def measure(case: Case, how: Settings) -> dict[str, float]:
     """Texture, 6 histogram features of each image, and plain measures for baselines."""
     t2w, adc, centre = case.image("t2w"), case.image("adc"), lesion_centre(case)
     box = scaled_box(t2w, adc, centre, how)
-    row = texture(box, how)
+    row, sides = texture(box, how), box.spacing[::-1]
     for name, values in zip(("t2w", "adc"), box.values, strict=True):
-        found = features(values, box.inside, bins=how.histogram_bins, families=["stat", "ih"])
+        found = features(
+            values, box.inside, bins=how.histogram_bins, families=["stat", "ih"], spacing=sides
+        )
         row |= {f"{name}_{feature}": found[feature] for feature in HISTOGRAM}
 
     square = sample_box([adc], centre, (CENTRE_MM, CENTRE_MM, 1), (1, 1, 1))
@@ -135,6 +143,9 @@ def measure(case: Case, how: Settings) -> dict[str, float]:
     row["mask_ml"] = np.nan
     if case.has("mask"):
         mask = case.mask("mask")
+        # The box is cut to what the images cover. At a given position it needs most of the lesion.
+        for image in (t2w, adc):
+            covered_points(mask, image, least=0.5 if case.has("x") else LEAST_COVER)
         row["mask_ml"] = _millilitres(sitk.GetArrayViewFromImage(mask), mask.GetSpacing())
     return row
 

@@ -1,5 +1,6 @@
 """Brings a case's sequences onto one intensity scale and the T2W grid."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,7 +11,7 @@ from radlib.cohorts.table import Case
 from radlib.imaging import dce
 from radlib.imaging.diffusion import SHELL_WIDTH, fit_adc, shells
 from radlib.imaging.gland import find_gland
-from radlib.imaging.grids import image_like
+from radlib.imaging.grids import image_like, indices_of, points_of
 from radlib.imaging.read import Series
 from radlib.imaging.registration import carry_mask
 from radlib.recipes.radiogenomics.histology import erode
@@ -18,6 +19,7 @@ from radlib.recipes.radiogenomics.settings import Settings
 
 B_VALUES = (100, 1000)
 ERROR = "registration_error"
+VOXEL_STEPS = 256  # a place is known to this fraction of a voxel
 
 
 @dataclass(frozen=True)
@@ -90,7 +92,7 @@ def gather(case: Case, region: sitk.Image, how: Settings) -> Scans:
     low = np.maximum(where.min(axis=0) - margin, 0)
     low[:2] -= low[:2] % how.stride  # so that windows stand where they would on the whole slice
     grid = region[tuple(map(slice, low.tolist(), (where.max(axis=0) + margin + 1).tolist()))]
-    signal = np.stack([sample_on(volume, grid) for volume in series.volumes], axis=-1)
+    signal = _sampled(series.volumes, grid)
     return Scans(
         grid=grid,
         first_slice=int(low[2]),
@@ -115,8 +117,26 @@ def z_scores(image: sitk.Image, reference: sitk.Image) -> sitk.Image:
 
 def sample_on(image: sitk.Image, grid: sitk.Image) -> np.ndarray:
     """`image` interpolated linearly at the voxels of `grid`, and NaN where it does not reach."""
-    sampled = sitk.Resample(
-        image, grid, sitk.Transform(), sitk.sitkLinear, np.nan, sitk.sitkFloat64
-    )
-    # Rounding in the interpolation would otherwise part equal values, which must share a level.
-    return sitk.GetArrayFromImage(sampled).round(9)
+    return _sampled([image], grid)[..., 0]
+
+
+def _sampled(images: Sequence[sitk.Image], grid: sitk.Image) -> np.ndarray:
+    """`sample_on` for images that share a grid, as (z, y, x, image)."""
+    size = np.array(images[0].GetSize())[:, None]
+    found = np.empty((*grid.GetSize()[::-1], len(images)))
+    whole = image_like(np.ones(found.shape[:3], bool), grid)
+    for z, plane in enumerate(found.reshape(len(found), -1, len(images))):
+        places = indices_of(points_of(whole[:, :, z : z + 1]), images[0]).T.copy()
+        # Equal values must share a level. Round-off in a header, or in the sums, would part them.
+        places = np.rint(places * VOXEL_STEPS) / VOXEL_STEPS
+        reached = ((places >= -0.5) & (places < size - 0.5)).all(axis=0)
+        places = places.clip(0, size - 1)
+        low, high = np.floor(places), np.ceil(places)
+        u, v, w = np.stack([1 - (places - low), places - low], axis=1)
+        i, j, k = np.stack([low, high], axis=1).astype(int)
+        weights = np.where(reached, w[:, None, None] * v[:, None] * u, np.nan)
+        corners = (k[:, None, None] * size[1] + j[:, None]) * size[0] + i
+        for column, image in zip(plane.T, images, strict=True):
+            values = sitk.GetArrayViewFromImage(image).take(corners)
+            column[:] = np.einsum("zyxn,zyxn->n", values, weights)
+    return found.round(9)
