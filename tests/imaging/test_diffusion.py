@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from radlib.imaging.diffusion import fit_adc, lowest_b
+from radlib.imaging.diffusion import fit_adc, in_adc_unit, lowest_b
 from radlib.imaging.read import Series, read_image, read_series
 
 voxels = sitk.GetArrayFromImage
@@ -36,6 +36,13 @@ def test_flowing_blood_does_not_pass_for_diffusion(zero):
     b = np.array([0, 100, 400, 800])
     signal = 0.9 * np.exp(-b * 1e-3) + 0.1 * np.exp(-b * 0.05)  # fitted from b = 0, it gives 1089
     assert round(voxels(fit_adc(series([zero, *b[1:]], signal))).item()) == 1001
+
+
+@pytest.mark.parametrize("unit", [1e-3, 1e-6, 1e-12])
+def test_a_map_saved_in_another_unit_comes_back_exactly(unit):
+    whole = np.arange(3000).reshape(3, 10, 100)
+    saved = sitk.GetImageFromArray((whole * unit).astype(np.float32))
+    np.testing.assert_array_equal(voxels(in_adc_unit(saved)), whole)
 
 
 def test_one_shell_is_refused():
