@@ -4,6 +4,7 @@ It is not the network of any paper in this book, gives no zones, and its makers 
 training data. Their package needs torch, so only the model is taken from its wheel (MIT licence).
 """
 
+import os
 import subprocess
 import sys
 from functools import cache, lru_cache
@@ -176,6 +177,9 @@ def _logits(window: bytes) -> np.ndarray:
 @cache
 def _network() -> Any:
     model = require_model()
+    os.environ["ORT_DISABLE_TELEMETRY"] = (
+        "1"  # its builds report to their maker, from the import on
+    )
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

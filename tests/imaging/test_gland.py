@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 from importlib.util import find_spec
 from zipfile import ZipFile
@@ -117,6 +118,17 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setattr(gland, "find_spec", lambda name: None)
     with pytest.raises(ValueError, match=r"radlib\[gland\]"):
         gland.require_model()
+
+
+def test_the_runtime_is_imported_with_its_telemetry_off(tmp_path, monkeypatch):
+    stand_in = "import os\nraise ImportError(os.environ.get('ORT_DISABLE_TELEMETRY'))"
+    (tmp_path / "onnxruntime.py").write_text(stand_in)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    monkeypatch.setattr(gland, "require_model", lambda: None)
+    with pytest.raises(ImportError, match=r"^1$"):
+        gland._network.__wrapped__()
 
 
 def test_a_changed_model_is_not_used_and_pip_refuses_another_wheel(network, tmp_path, monkeypatch):
