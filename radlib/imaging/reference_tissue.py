@@ -22,7 +22,7 @@ LEAST_CONTRAST = 2.0  # fat's median over muscle's; about 4 without fat suppress
 
 # What a scan must show about its middle to pass for a prostate's, when nobody says that it is.
 CORE_MM = 15
-CORE_QUARTILES = (0.1, 0.85)  # from muscle, 0, to fat, 1. Urine is as bright as fat
+CORE_QUARTILES = (0.1, 1.0)  # from muscle, 0, to fat, 1. Urine is as bright as fat
 LEAST_MOTTLING = 0.3  # the interquartile range over the median. Urine is smooth
 DETAIL_MM, LEAST_DETAIL = 3, 0.05  # a coil can shade urine widely, but gives it no fine pattern
 LEAST_SHARE = {"fat": 0.2, "muscle": 0.32}  # of the tissue's zone, on each side

@@ -37,6 +37,16 @@ def test_the_tissues_found_are_the_planted_ones(phantom):
     assert ours == pytest.approx(np.median(truth.t2[gland]), rel=0.06)
 
 
+@pytest.mark.parametrize("seed", [0, 2, 6])
+def test_a_bright_and_noisy_gland_is_not_taken_for_urine(seed):
+    random = np.random.default_rng(seed)
+    scanner = Scanner(gain=2.5, bias=0.1, blur=0.4, noise=3.5, pixel=1)
+    t2w, truth = scan_t2w(draw_anatomy(random, aggression=[1], zones=["PZ"]), scanner, random)
+    assert (
+        truth.labels[voxels(find_reference(correct_bias(t2w)).fat) > 0] == Tissue.FAT
+    ).mean() > 0.9
+
+
 def test_the_order_of_storage_does_not_matter(phantom):
     upright, flipped = (find_reference(sitk.DICOMOrient(phantom[0], way)) for way in ("LPS", "ARI"))
     assert flipped.fat_signal == pytest.approx(upright.fat_signal, rel=0.01)
