@@ -27,19 +27,31 @@ class Lattice:
         volume = sitk.GetImageFromArray(values)
         volume.SetOrigin(self.lowest.position)
         volume.SetSpacing((*self.lowest.spacing[:2], float(self.step)))
-        volume.SetDirection(self.lowest.axes.T.ravel().tolist())
+        volume.SetDirection(axes_of(self.lowest).T.ravel().tolist())
         return volume
+
+
+def plane_of(frame: Frame) -> tuple[float, ...]:
+    """What the frames of one stack have in common."""
+    return *frame.shape, *frame.orientation, *frame.spacing[:2]
+
+
+def axes_of(frame: Frame) -> np.ndarray:
+    """Rows are the directions of x, y and the slices."""
+    along, down = np.reshape(frame.orientation, (2, 3))
+    axes = np.array([along, down, np.cross(along, down)])
+    return axes / np.linalg.norm(axes, axis=1, keepdims=True)
 
 
 def lattice_of(frames: Sequence[Frame], steps: Sequence[float] = ()) -> Lattice:
     """Slices may be absent only if `steps` gives the spacings to try, in mm."""
-    planes = np.array([frame.plane for frame in frames])
+    planes = np.array([plane_of(frame) for frame in frames])
     if (odd := np.abs(planes - planes[0]).max(axis=1) > 1e-3).any():
         raise ValueError(
             "The slices differ in size, spacing or orientation: compare "
             f"{Path(frames[0].file).name} with {Path(frames[odd.argmax()].file).name}."
         )
-    places = np.array([frame.position for frame in frames]) @ frames[0].axes.T
+    places = np.array([frame.position for frame in frames]) @ axes_of(frames[0]).T
     if (slip := np.ptp(places[:, :2], axis=0).max()) > 0.25 * min(frames[0].spacing[:2]):
         raise ValueError(f"The slices are sheared by {slip:.2f} mm, as by a tilted gantry.")
     depths, lowest = places[:, 2], frames[places[:, 2].argmin()]

@@ -8,7 +8,7 @@ import pydicom
 import SimpleITK as sitk
 
 from radlib.imaging.dicom.headers import reading
-from radlib.imaging.dicom.lattice import OFF_SLICE, lattice_of
+from radlib.imaging.dicom.lattice import OFF_SLICE, axes_of, lattice_of
 from radlib.imaging.dicom.series import DicomSeries
 from radlib.imaging.dicom.volumes import FRAME_OF_REFERENCE, read_pixels
 from radlib.imaging.grids import check_size, describe_grid, image_like, indices_of
@@ -52,7 +52,7 @@ def _painted(
     # Some writers declare the slices' thickness in place of their spacing.
     steps = [first.spacing[2]]
     if like is not None:
-        across = np.abs(first.axes[2] @ np.reshape(like.GetDirection(), (3, 3))).argmax()
+        across = np.abs(axes_of(first)[2] @ np.reshape(like.GetDirection(), (3, 3))).argmax()
         spacing = like.GetSpacing()[across]
         steps.insert(0 if abs(steps[0] / spacing - 1) < 0.5 else 1, spacing)
     lattice = lattice_of(series.frames, steps)

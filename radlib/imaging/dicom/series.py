@@ -6,8 +6,6 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-import numpy as np
-
 
 class Frame(NamedTuple):
     """One slice. `number` is its place in a multi-frame file, and `spacing` is (x, y, slice)."""
@@ -27,18 +25,6 @@ class Frame(NamedTuple):
     trigger: float | None  # s
     instance: float | None
     segment: float | None
-
-    @property
-    def plane(self) -> tuple[float, ...]:
-        """What the frames of one stack have in common."""
-        return *self.shape, *self.orientation, *self.spacing[:2]
-
-    @property
-    def axes(self) -> np.ndarray:
-        """Rows are the directions of x, y and the slices."""
-        along, down = np.reshape(self.orientation, (2, 3))
-        axes = np.array([along, down, np.cross(along, down)])
-        return axes / np.linalg.norm(axes, axis=1, keepdims=True)
 
 
 @dataclass(eq=False)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from radlib.imaging.dicom.lattice import SAME_PLACE, lattice_of
+from radlib.imaging.dicom.lattice import SAME_PLACE, axes_of, lattice_of, plane_of
 from radlib.imaging.dicom.series import DicomSeries, Frame, parts_of
 
 DAY = 86_400  # s
@@ -92,13 +92,13 @@ def _acquired(frames: list[Frame]) -> list[Frame]:
 
 def _along_the_stack(frames: list[Frame]) -> list[Frame]:
     """A localiser that is not marked lies across the stack, and is not its next slice."""
-    planes = np.array([frame.plane for frame in frames])
-    usual = Counter(frame.plane for frame in frames).most_common(1)[0][0]
+    planes = np.array([plane_of(frame) for frame in frames])
+    usual = Counter(plane_of(frame) for frame in frames).most_common(1)[0][0]
     odd = np.abs(planes - usual).max(axis=1) > 0.01
     if not 0 < odd.sum() <= min(3, len(frames) / 3):
         return frames
     stack = [frame for frame, across in zip(frames, odd, strict=True) if not across]
-    places = np.array([frame.position for frame in frames]) @ stack[0].axes.T
+    places = np.array([frame.position for frame in frames]) @ axes_of(stack[0]).T
     gaps = np.abs(places[odd, None] - places[~odd]).min(axis=1)
     is_next = (gaps[:, :2].max(axis=1) < 0.1) & (gaps[:, 2] > SAME_PLACE)
     return frames if is_next.any() else stack
