@@ -54,9 +54,11 @@ def in_adc_unit(adc: sitk.Image) -> sitk.Image:
     median = float(np.median(positive[positive > 0.05 * np.percentile(positive, 90)]))
     for factor in ADC_FACTORS:
         if TISSUE_ADC[0] <= median * factor <= TISSUE_ADC[1]:
+            if factor == 1:
+                return adc
             # Rounded, so that 0.875 in single precision falls in the bin of 875.
             scaled = (values * np.float64(factor)).round(3)
-            return adc if factor == 1 else with_header(image_like(scaled, adc), adc)
+            return with_header(image_like(scaled, adc), adc)
     raise ValueError(
         f"The ADC map's unit is not known: its median is {median:.4g}, where tissue has about 1000 "
         "in 1e-6 mm²/s, 1 in 1e-3 mm²/s and 0.001 in mm²/s. Save it in one of those units."
