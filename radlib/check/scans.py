@@ -22,6 +22,7 @@ class Scan:
 
     pixel_mm: float
     slice_mm: float
+    view_mm: float
     slices: int
     lowest: float
     highest: float
@@ -40,12 +41,15 @@ def describe(image: sitk.Image) -> Scan:
     if not tissue.size:
         raise ValueError("The scan is blank.")
     pixel, thickness = max(image.GetSpacing()[:2]), image.GetSpacing()[2]
+    view = max(np.multiply(image.GetSize(), image.GetSpacing())[:2])
     level = np.abs(tissue[[len(tissue) // 20, -1 - len(tissue) // 20]]).max()
     # A map of a few whole numbers could share its histogram with another patient's by chance.
     telling = tissue if np.count_nonzero(np.diff(tissue)) > 8 else sitk.GetArrayFromImage(image)
     fingerprint = hashlib.sha256(telling.tobytes()).hexdigest()
     lowest, highest = finite[[0, -1]].tolist()
-    return Scan(pixel, thickness, image.GetDepth(), lowest, highest, float(level), fingerprint)
+    return Scan(
+        pixel, thickness, view, image.GetDepth(), lowest, highest, float(level), fingerprint
+    )
 
 
 def scan_columns(cohort: Cohort, mask: str) -> list[str]:

@@ -33,15 +33,7 @@ WORDS = {
     "view_mm": "field of view, in mm,",
 }
 
-
-@dataclass(frozen=True)
-class Framed(Scan):
-    """With its width, since a scan is normalised by all that is in view."""
-
-    view_mm: float
-
-
-Scans = dict[str, list[Framed | None]]  # by column and case. None could not be read
+Scans = dict[str, list[Scan | None]]  # by column and case. None could not be read
 
 
 @dataclass(frozen=True)
@@ -153,13 +145,11 @@ def _is_ct(scans: Sequence[Scan | None]) -> bool:
     return sum(bool(scan and scan.looks_like_ct) for scan in scans) > len(scans) / 2
 
 
-def _describe(case: Case, columns: Sequence[str]) -> list[Framed | None]:
-    scans: list[Framed | None] = [None] * len(columns)
+def _describe(case: Case, columns: Sequence[str]) -> list[Scan | None]:
+    scans: list[Scan | None] = [None] * len(columns)
     for at, column in enumerate(columns):
         with suppress(ValueError, OSError):  # extraction names every such case, with the reason
-            image = case.image(column)
-            view = max(np.multiply(image.GetSize(), image.GetSpacing())[:2])
-            scans[at] = Framed(**vars(describe(image)), view_mm=view)
+            scans[at] = describe(case.image(column))
     return scans
 
 
