@@ -45,7 +45,7 @@ def versions(*more: str) -> dict[str, str]:
 
 def read_source() -> dict[str, str]:
     """The text of radlib's files, by paths such as `radlib/api.py`."""
-    files = (file for kind in ("py", "toml") for file in PACKAGE.rglob(f"[!.]*.{kind}"))
+    files = (file for kind in ("py", "pyi", "toml") for file in PACKAGE.rglob(f"[!.]*.{kind}"))
     named = {f"radlib/{file.relative_to(PACKAGE).as_posix()}": file for file in files}
     return {name: file.read_text("utf-8") for name, file in named.items() if "_source/" not in name}
 
@@ -103,15 +103,31 @@ def _parsed(text: str) -> _Code:
 def _used(file: str, text: str, source: Mapping[str, str]) -> list[str]:
     code, path, used = _parsed(text), PurePosixPath(file), []
     for module, name in code.imports:
-        if level := len(module) - len(module.lstrip(".")):
-            module = ".".join([*path.parts[:-level], module[level:]]).rstrip(".")
-        used.append(_file_of(f"{module}.{name}", source) or _file_of(module, source))
+        used += _homes_of(_absolute(module, path), name, source)
     for string in code.strings:
         if string.startswith("radlib."):
             used.append(_file_of(string, source))
         elif string.endswith(".toml"):
             used += [name for name in source if name.endswith(f"/{string}")]
     return list(filter(None, used))
+
+
+def _absolute(module: str, importer: PurePosixPath) -> str:
+    if level := len(module) - len(module.lstrip(".")):
+        return ".".join([*importer.parts[:-level], module[level:]]).rstrip(".")
+    return module
+
+
+def _homes_of(module: str, name: str, source: Mapping[str, str]) -> list[str]:
+    """The files that `from module import name` uses, through any stub of lazy imports."""
+    if submodule := _file_of(f"{module}.{name}", source):
+        module, name = f"{module}.{name}", ""
+    stub = PurePosixPath(module.replace(".", "/"), "__init__.pyi")
+    if str(stub) not in source:
+        return [submodule or _file_of(module, source)]
+    # Whoever imports the package itself may use any of its public names.
+    public = [entry for entry in _parsed(source[str(stub)]).imports if name in ("", entry[1])]
+    return [file for home, n in public for file in _homes_of(_absolute(home, stub), n, source)]
 
 
 def _file_of(module: str, source: Mapping[str, str]) -> str:

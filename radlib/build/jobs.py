@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from radlib.build import parameters
-from radlib.cohorts.catalogue import (
+from radlib.datasets.catalogue import (
     PHANTOM,
     example_cohort,
     fullest_present,

@@ -9,8 +9,8 @@ from typing import Any
 from radlib import checksums
 from radlib.build.jobs import Folders, Job
 from radlib.build.parameters import code_cells, defaults, read_notebook
-from radlib.cohorts.catalogue import PHANTOM, locate
 from radlib.cohorts.table import read_cohort
+from radlib.datasets.catalogue import PHANTOM, locate
 from radlib.outputs import whole_file
 
 

@@ -12,7 +12,7 @@ from scipy import ndimage
 
 from radlib.check.pictures import picture, views
 from radlib.check.scans import Scan, describe
-from radlib.cohorts.table import MASK_COLUMNS, Case
+from radlib.cohorts.case import MASK_COLUMNS, Case
 from radlib.extract.workers import use_one_thread
 from radlib.imaging.formats import check_forms
 from radlib.imaging.grids import image_like, place_mask, resample_like

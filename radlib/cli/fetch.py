@@ -32,7 +32,7 @@ def fetch(
     yes: Annotated[bool, Option("--yes", help="Accept the size and licence unasked.")] = False,
 ) -> None:
     """Download a public dataset into the data folder."""
-    from radlib.cohorts.fetch import fetch as fetch_dataset
+    from radlib.datasets import fetch as fetch_dataset
 
     def confirm(question: str) -> bool:
         if yes:

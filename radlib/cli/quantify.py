@@ -28,7 +28,7 @@ def quantify(
     force: Force = False,
 ) -> None:
     """Turn paired RNA-seq reads into counts and TPM by gene."""
-    from radlib.quantify.run import quantify as run
+    from radlib.omics.reads.run import quantify as run
 
     done = run(
         table,

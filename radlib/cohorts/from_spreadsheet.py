@@ -9,14 +9,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from radlib.cohorts.case import IMAGE_COLUMNS, MASK_COLUMNS, Case
 from radlib.cohorts.cells import MISSING, to_number
 from radlib.cohorts.saving import check_destination, write_sheet
 from radlib.cohorts.sheet import IDENTIFIERS, read_cells, tidy_header
 from radlib.cohorts.table import (
     FILE_NAME,
-    IMAGE_COLUMNS,
-    MASK_COLUMNS,
-    Case,
     as_cohort,
     file_columns,
 )

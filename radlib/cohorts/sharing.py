@@ -5,10 +5,11 @@ from collections.abc import Collection
 
 import pandas as pd
 
+from radlib.cohorts.case import IMAGE_COLUMNS
 from radlib.cohorts.cells import CODE, to_number
 from radlib.cohorts.labels import rank
 from radlib.cohorts.sheet import IDENTIFIERS, tidy_header
-from radlib.cohorts.table import IMAGE_COLUMNS, PATH_LIKE, Cohort, missing_columns
+from radlib.cohorts.table import PATH_LIKE, Cohort, missing_columns
 
 PERSONAL_HEADER = re.compile(
     r"(?<![a-z])(?:[a-z]*(?:names?|naam|datum)|(?:study|exam|scan|birth)?date|dateofbirth|dob|dod"

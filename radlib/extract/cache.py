@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from radlib import checksums
-from radlib.cohorts.table import Case
+from radlib.cohorts.case import Case
 from radlib.extract.rows import Block, as_block
 from radlib.folders import out_folder
 from radlib.imaging.files import checksum, exists

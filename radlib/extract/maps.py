@@ -15,7 +15,8 @@ from pydantic import Field
 
 from radlib import checksums
 from radlib.api import feature_maps
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
 from radlib.extract.run import report_failures
 from radlib.extract.workers import use_one_thread, workers
 from radlib.imaging.grids import image_like, place_mask

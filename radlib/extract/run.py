@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 from joblib import delayed
 
+from radlib.cohorts.case import Case
 from radlib.cohorts.sharing import shareable
-from radlib.cohorts.table import Case, Cohort, missing_columns
+from radlib.cohorts.table import Cohort, missing_columns
 from radlib.extract import cache
 from radlib.extract.rows import Rows
 from radlib.extract.workers import LOADED_SOURCE, use_one_thread, workers

@@ -1,1 +1,6 @@
 """Reading and preparing scans with SimpleITK. Knows no study."""
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

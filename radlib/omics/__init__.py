@@ -1,26 +1,6 @@
 """Gene expression in, activity scores out. Tables have a row per tumour and a column per gene."""
 
-from radlib.omics.expression import log_expression, reference_of, standardise, standardise_against
-from radlib.omics.gene_sets import GeneSets
-from radlib.omics.scores import (
-    activity_table,
-    enrichment,
-    factor_activity,
-    first_component,
-    geometric_mean,
-    pathway_activity,
-)
+import lazy_loader
 
-__all__ = [
-    "GeneSets",
-    "activity_table",
-    "enrichment",
-    "factor_activity",
-    "first_component",
-    "geometric_mean",
-    "log_expression",
-    "pathway_activity",
-    "reference_of",
-    "standardise",
-    "standardise_against",
-]
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

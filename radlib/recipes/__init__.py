@@ -1,1 +1,6 @@
 """One recipe per study: a case in, a row of features out."""
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,7 +10,8 @@ import SimpleITK as sitk
 from pydantic import Field
 
 from radlib.api import features
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
 from radlib.imaging import filters
 from radlib.imaging.filters.base import Positive
 from radlib.imaging.perturb import perturbed

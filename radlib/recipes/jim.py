@@ -8,7 +8,8 @@ import SimpleITK as sitk
 from pydantic import Field, PositiveInt
 
 from radlib.api import features
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
 from radlib.imaging.box import Box, mask_centre, sample_box
 from radlib.imaging.grids import place_mask
 from radlib.imaging.registration import LEAST_COVER, covered_points

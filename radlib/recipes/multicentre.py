@@ -8,15 +8,21 @@ import SimpleITK as sitk
 from pydantic import Field, NonNegativeInt
 
 from radlib.api import features
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
 from radlib.imaging.bias import correct_bias
 from radlib.imaging.box import mask_centre
 from radlib.imaging.diffusion import fit_adc, lowest_b
-from radlib.imaging.gland import doubts_about, find_gland, require_model
 from radlib.imaging.grids import image_like
-from radlib.imaging.reference_tissue import Reference, find_reference, offsets_from, pseudo_t2
 from radlib.imaging.registration import carry_mask, register_rigid
 from radlib.imaging.resegment import resegment
+from radlib.recipes.prostate.gland import doubts_about, find_gland, require_model
+from radlib.recipes.prostate.reference_tissue import (
+    Reference,
+    find_reference,
+    offsets_from,
+    pseudo_t2,
+)
 from radlib.recipes.recipe import Found, Recipe
 from radlib.recipes.settings import checked
 

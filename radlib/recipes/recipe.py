@@ -7,7 +7,8 @@ from typing import Any
 
 import SimpleITK as sitk
 
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
 
 NAMES = ("jim", "multicentre", "radiogenomics", "bladder", "ibsi", "pyradiomics")
 

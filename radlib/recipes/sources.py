@@ -8,8 +8,9 @@ from typing import Literal, TypeVar
 import numpy as np
 import SimpleITK as sitk
 
+from radlib.cohorts.case import Case
 from radlib.cohorts.sheet import tidy_header
-from radlib.cohorts.table import Case, Cohort, missing_columns
+from radlib.cohorts.table import Cohort, missing_columns
 from radlib.imaging import nyul
 from radlib.imaging.bias import correct_bias
 from radlib.imaging.grids import image_like, with_header

@@ -1,7 +1,8 @@
 """The real examination that the first lessons show beside the phantom."""
 
-from radlib.cohorts.catalogue import example_cohort, locate
-from radlib.cohorts.table import Case, read_cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import read_cohort
+from radlib.datasets.catalogue import example_cohort, locate
 from radlib.folders import data_folder, source_folder
 from radlib.report.plans import cohort_kind
 from radlib.report.records import describe, show_for

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from radlib.cohorts.catalogue import PHANTOM
+from radlib.datasets.catalogue import PHANTOM
 from radlib.folders import out_folder
 from radlib.report.claims import claims_table, draw_headlines, what_was_found, what_was_tested
 from radlib.report.ledger import ledger

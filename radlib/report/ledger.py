@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from radlib.cohorts.catalogue import PHANTOM
+from radlib.datasets.catalogue import PHANTOM
 from radlib.report.papers import Claim, Standing, chapters, paper
 from radlib.report.records import OWN, Record, find_record
 from radlib.report.verdicts import published_interval, verdict

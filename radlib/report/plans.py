@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from radlib.cohorts.catalogue import PHANTOM, public_cohorts
+from radlib.datasets.catalogue import PHANTOM, public_cohorts
 from radlib.report.records import OWN
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.catalogue import PHANTOM, public_cohorts
+from radlib.datasets.catalogue import PHANTOM, public_cohorts
 from radlib.folders import out_folder, source_folder
 from radlib.outputs import whole_file
 from radlib.report.lessons import listed

@@ -11,8 +11,8 @@ import pandas as pd
 import yaml
 
 from radlib import checksums
-from radlib.cohorts.catalogue import PHANTOM, locate
 from radlib.cohorts.table import Cohort, read_cohort
+from radlib.datasets.catalogue import PHANTOM, locate
 from radlib.folders import data_folder, out_folder, source_folder
 from radlib.report.plans import cohort_kind, read_plans, record_name
 from radlib.report.records import Finding, Record, describe, how_to_repeat, show_for, write_record

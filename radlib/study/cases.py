@@ -1,7 +1,7 @@
 """A study's cases, as the models see them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ class Cases:
     clinical: list[str]
     features: list[str]
     perturbed: np.ndarray | None = None
+    acquisition: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -14,8 +14,9 @@ from rich.console import Console
 from rich.progress import track
 
 from radlib.check.scans import Scan, describe, scan_columns
+from radlib.cohorts.case import Case
 from radlib.cohorts.sheet import tidy_header
-from radlib.cohorts.table import Case, Cohort, missing_columns
+from radlib.cohorts.table import Cohort, missing_columns
 from radlib.extract.run import run_extraction
 from radlib.extract.workers import workers
 from radlib.recipes.ibsi import Settings

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.catalogue import PHANTOM
 from radlib.cohorts.patients import first_of_patient, plain
 from radlib.cohorts.phantoms.nodules import nodule_phantom
 from radlib.cohorts.sheet import tidy_header
 from radlib.cohorts.table import Cohort, read_cohort
+from radlib.datasets.catalogue import PHANTOM
 from radlib.folders import out_folder
 from radlib.study import images, tables
 from radlib.study.cases import Cases, check_events

@@ -16,11 +16,11 @@ from scipy.special import expit
 from radlib.cohorts.saving import write_sheet
 from radlib.cohorts.sheet import tidy_header
 from radlib.cohorts.table import Cohort
+from radlib.learn.steps import squash
 from radlib.outputs import output_file
 from radlib.study.cases import Cases
 from radlib.study.clinical import Outcome
 from radlib.study.inputs import LOG, Inputs, as_cases, measure_as, refuse
-from radlib.study.steps import squash
 
 FORMAT = "radlib model 1"
 FAR = 10  # times a term's usual range, beyond either end of it

@@ -1,1 +1,6 @@
 """Arrays in, numbers out: numpy and numba only."""
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

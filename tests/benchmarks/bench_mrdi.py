@@ -5,9 +5,9 @@ scipy fits a numpy convolution on a grid of 0.25 s, from one start, within the s
 
 import numpy as np
 
-from radlib.imaging import mrdi
+from radlib.recipes.radiogenomics import mrdi
 from tests.benchmarks.harness import Row, best_time
-from tests.imaging.plain_mrdi import plain_curve, scipy_r2
+from tests.recipes.radiogenomics.plain_mrdi import plain_curve, scipy_r2
 
 TIMES = np.arange(45) * 3.4
 VOXELS, SAMPLE = 2000, 50

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from radlib.study.logistic import SelectedLogisticCV
+from radlib.learn.logistic import SelectedLogisticCV
 from tests.benchmarks.harness import Row, best_time
 
 

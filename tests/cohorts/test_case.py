@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from radlib.cohorts.table import Case, read_cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import read_cohort
 from radlib.imaging.grids import place_mask
 from tests.base_case import NOISE, REGION, assert_same_image, on_grid, voxels, written
 

@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 from radlib.build import run_notebook
-from radlib.cohorts.phantoms.expression import PLANTED, expression_phantom
+from radlib.omics.phantoms import PLANTED, expression_phantom
 from radlib.report import paper, recorded
 from tests.studies.cells import run_page, run_twice
 

@@ -7,8 +7,8 @@ from scipy import stats
 from radlib.build import run_notebook
 from radlib.build.book import build_book
 from radlib.build.execute import BuildError
-from radlib.cohorts.phantoms import expression as phantom
 from radlib.cohorts.phantoms.perfusion import perfusion_phantom
+from radlib.omics import phantoms as phantom
 from radlib.report import recorded
 from radlib.report.records import read_record
 from tests.studies.cells import run_page, run_twice

@@ -4,6 +4,7 @@ An anatomy (`gland`, in `pelvis` and `walls`) gives the tissue at any point, `sc
 and `writing` stores a cohort once. `prostate` joins the three.
 """
 
-from radlib.cohorts.phantoms.prostate import prostate_phantom
+import lazy_loader
 
-__all__ = ["prostate_phantom"]
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -11,7 +11,7 @@ from radlib.cohorts.phantoms.prostate import aggression, check_settings, draw_gr
 from radlib.cohorts.phantoms.scanning import Scanner, scan_dce, scan_dwi
 from radlib.cohorts.phantoms.tissues import Tissue
 from radlib.cohorts.phantoms.writing import Row, write_cohort, write_dce, write_dwi
-from radlib.imaging import mrdi
+from radlib.recipes.radiogenomics import mrdi
 
 GRADE_COUNTS = (12, 29, 19, 11, 9)  # both imaging cohorts of Dinis Fernandes et al. 2023, Table 1
 TIMES = np.arange(36) * 4.0

@@ -12,7 +12,8 @@ from pydantic import Field
 from scipy import ndimage
 
 from radlib import checksums
-from radlib.cohorts.table import Case, Cohort
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
 from radlib.folders import out_folder
 from radlib.imaging import nyul
 from radlib.imaging.bias import correct_bias

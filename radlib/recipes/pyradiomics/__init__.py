@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from radlib.cohorts.table import ADC_LIKE, Case, Cohort
+from radlib.cohorts.case import ADC_LIKE, Case
+from radlib.cohorts.table import Cohort
 from radlib.imaging.diffusion import in_adc_unit
 from radlib.imaging.grids import as_scanned, slice_axis
 from radlib.imaging.resegment import box_around, without_holes

@@ -1,7 +1,8 @@
 """Dinis Fernandes et al. 2023: texture and perfusion maps, summarised over each lesion slice."""
 
-from radlib.cohorts.table import Case, Cohort
-from radlib.imaging.gland import doubts_about, require_model
+from radlib.cohorts.case import Case
+from radlib.cohorts.table import Cohort
+from radlib.recipes.prostate.gland import doubts_about, require_model
 from radlib.recipes.radiogenomics.scans import gland_mask
 from radlib.recipes.radiogenomics.settings import Settings
 from radlib.recipes.radiogenomics.slices import measure

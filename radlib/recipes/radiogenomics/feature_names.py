@@ -1,6 +1,6 @@
 """The paper's 181 maps and seven statistics, and the 1,267 features that they make."""
 
-from radlib.imaging import mrdi
+from radlib.recipes.radiogenomics import mrdi
 from radlib.texture.catalogue import label
 
 IMAGES = {"t2w": "T2W", "adc": "ADC", "washin": "DCE wash-in", "peak": "DCE peak"}

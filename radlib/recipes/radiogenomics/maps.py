@@ -3,7 +3,7 @@
 import numpy as np
 
 from radlib.api import feature_maps
-from radlib.imaging import mrdi
+from radlib.recipes.radiogenomics import mrdi
 from radlib.recipes.radiogenomics.feature_names import IMAGES, TEXTURES
 from radlib.recipes.radiogenomics.scans import Scans
 from radlib.recipes.radiogenomics.settings import Settings

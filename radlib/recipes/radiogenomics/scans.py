@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
+from radlib.cohorts.case import Case
 from radlib.cohorts.cells import to_number
-from radlib.cohorts.table import Case
 from radlib.imaging import dce
 from radlib.imaging.diffusion import SHELL_WIDTH, fit_adc, shells
-from radlib.imaging.gland import find_gland
 from radlib.imaging.grids import image_like, indices_of, points_of
 from radlib.imaging.read import Series
 from radlib.imaging.registration import carry_mask
+from radlib.recipes.prostate.gland import find_gland
 from radlib.recipes.radiogenomics.histology import erode
 from radlib.recipes.radiogenomics.settings import Settings
 

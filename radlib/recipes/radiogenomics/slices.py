@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.table import Case
-from radlib.imaging import mrdi
+from radlib.cohorts.case import Case
+from radlib.recipes.radiogenomics import mrdi
 from radlib.recipes.radiogenomics.feature_names import FEATURES, MAPS, STATISTICS
 from radlib.recipes.radiogenomics.maps import compute_maps
 from radlib.recipes.radiogenomics.scans import gather, lesion_mask

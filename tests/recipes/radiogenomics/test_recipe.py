@@ -13,7 +13,7 @@ from radlib.recipes.radiogenomics import feature_names as names
 from radlib.recipes.radiogenomics.feature_names import FEATURES
 from radlib.recipes.radiogenomics.settings import Settings
 from radlib.recipes.radiogenomics.slices import per_patient, summarise
-from tests.imaging.plain_mrdi import plain_curve
+from tests.recipes.radiogenomics.plain_mrdi import plain_curve
 
 SHAPE = (3, 48, 48)
 TIMES = np.arange(30) * 5.0

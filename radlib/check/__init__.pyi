@@ -1,0 +1,3 @@
+from .cohort import check_cohort
+
+__all__ = ["check_cohort"]

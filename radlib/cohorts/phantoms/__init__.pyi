@@ -1,0 +1,3 @@
+from .prostate import prostate_phantom
+
+__all__ = ["prostate_phantom"]

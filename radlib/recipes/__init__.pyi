@@ -1,0 +1,3 @@
+from .recipe import Recipe, find_recipe
+
+__all__ = ["Recipe", "find_recipe"]

@@ -1,0 +1,1 @@
+"""What the prostate recipes share: finding the gland, and its reference tissues."""
