@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import SimpleITK as sitk
 
-from radlib.imaging.files import data_files
+from radlib.imaging.files import data_files, exists
 from radlib.imaging.grids import FORMS, QFORM_ROUNDING, check_size, slice_axis, with_header
 
 NIFTI = re.compile(r"(?i).*\.(nii|hdr|img)(\.gz)?")
@@ -26,10 +26,33 @@ HEADER_END = re.compile(rb"(?i)ElementDataFile *= *LOCAL\r?\n|\r?\n\r?\n")
 
 def is_image_file(source: Path) -> bool:
     """Whether this is a format read here. Anything else may be DICOM."""
-    return source.is_file() and bool(
-        NIFTI.fullmatch(source.name)
-        or sitk.ImageFileReader.GetImageIOFromFileName(str(source)) not in ("GDCMImageIO", "")
+    return (
+        exists(source)
+        and source.is_file()
+        and bool(
+            NIFTI.fullmatch(source.name)
+            or sitk.ImageFileReader.GetImageIOFromFileName(str(source)) not in ("GDCMImageIO", "")
+        )
     )
+
+
+def is_slicer_segmentation(source: Path) -> bool:
+    """Find out from an image file's header whether 3D Slicer saved it as a segmentation.
+
+    Parameters
+    ----------
+    source : Path
+        A file for which `is_image_file` holds.
+
+    Returns
+    -------
+    bool
+        True if the header describes a segment.
+    """
+    if NIFTI.fullmatch(source.name):
+        return False
+    with _reading(source):
+        return any(key.startswith("Segment0_") for key in _open_by_itk(source).GetMetaDataKeys())
 
 
 def read_file(source: Path, *, layers: bool = False) -> tuple[sitk.Image, ...]:
@@ -109,10 +132,16 @@ def _reading(source: Path) -> Iterator[None]:
         raise OSError(f"{source} cannot be read as an image: {cause}") from error
 
 
-def _read_by_itk(source: Path, layers: bool) -> tuple[sitk.Image, ...]:
+def _open_by_itk(source: Path) -> sitk.ImageFileReader:
+    """A reader that has read the header, and not yet the voxels."""
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(source))
     reader.ReadImageInformation()
+    return reader
+
+
+def _read_by_itk(source: Path, layers: bool) -> tuple[sitk.Image, ...]:
+    reader = _open_by_itk(source)
     components = reader.GetNumberOfComponents()
     check_size(reader.GetSize() if components == 1 else (*reader.GetSize(), components))
     layered = layers and reader.HasMetaDataKey("Segment0_Layer")

@@ -4,23 +4,33 @@ A path may end in `#` and a choice: a folder's series, a segment's name or a lab
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import SimpleITK as sitk
 
-from radlib.imaging.dicom.index import list_series
+from radlib.imaging.dicom.index import file_headers, list_series
 from radlib.imaging.dicom.series import DicomSeries
 from radlib.imaging.dicom.stacks import choose_series, sort_frames, values_of
 from radlib.imaging.files import beside, checksum, exists, split_choice
-from radlib.imaging.formats import NIFTI, check_forms, is_image_file, nifti_spacing, read_file
+from radlib.imaging.formats import (
+    NIFTI,
+    check_forms,
+    is_image_file,
+    is_slicer_segmentation,
+    nifti_spacing,
+    read_file,
+)
 from radlib.imaging.grids import as_scanned, image_like, place_mask
-from radlib.imaging.labels import Names, file_labels, listed
+from radlib.imaging.labels import Names, choose_segments, file_labels, has_segment, listed
 
+Content = Literal["mr", "ct", "pet", "map", "mask"]
+MODALITIES: dict[str, Content] = {"MR": "mr", "CT": "ct", "PT": "pet"}  # by DICOM's Modality
 SHORTEST_FRAME = 0.5  # s. A shorter RepetitionTime is that of one pulse, not of a whole frame
 
 
@@ -82,6 +92,104 @@ def read_mask(
         if not found:
             raise ValueError("The mask is empty.")
         return image_like(values != 0, labels)
+
+
+def read_modality(path: Path | str) -> Content | None:
+    """Read from the headers alone what kind of image a path names.
+
+    The intensities are never used. In a DICOM folder the search stops at the first image that
+    fits the choice after `#`, so it is quick. If the path fits both an image and a segment, the
+    answer is the image's.
+
+    Parameters
+    ----------
+    path : Path or str
+        An image file or a DICOM folder, which may end in `#` and a choice.
+
+    Returns
+    -------
+    {"mr", "ct", "pet", "map", "mask"} or None
+        "map" is a DICOM parametric map, or an image that the scanner marks as a map of ADC, FA or
+        a relaxation time. Some scanners do not mark their ADC maps, which are then "mr".
+        "mask" is a DICOM-SEG, an RTSTRUCT or a 3D Slicer segmentation. None means that the
+        headers name none of these, as in a NIfTI file or a mammogram, or that they cannot be read.
+
+    Examples
+    --------
+    >>> from pydicom import examples
+    >>> read_modality(examples.get_path("ct"))
+    'ct'
+    """
+    source, choice = split_choice(path)
+    if is_image_file(source):
+        try:
+            return "mask" if is_slicer_segmentation(source) else None
+        except OSError:  # reading the image will report the cause
+            return None
+    found: Content | None = None
+    for one in _chosen_headers(source, choice):
+        if one.segments:
+            found = found or "mask"
+        elif one.is_map:
+            found = "map"  # unless it proves to be an extra in a series of acquired images
+        else:
+            return MODALITIES.get(one.modality)
+    return found
+
+
+def drawn_on(mask: Path | str, images: Mapping[str, Path | str]) -> list[str]:
+    """Find from the headers which of several images a DICOM-SEG or RTSTRUCT was drawn on.
+
+    Parameters
+    ----------
+    mask : Path or str
+        The mask's file or folder, which may end in `#` and a segment's name.
+    images : mapping of str to Path or str
+        The images' paths, each under a name such as its column's.
+
+    Returns
+    -------
+    list of str
+        The names of the images that are the series to which the mask refers. If none is, the names
+        of those in its frame of reference. If none is in that either, the names of those whose
+        headers cannot rule them out, such as NIfTI files. Several names mean that the headers do
+        not decide. The list is empty if every image comes from another examination.
+    """
+    with _opening(mask) as (source, choice):
+        if is_image_file(source):
+            return list(images)
+        segments, _ = choose_segments(_held(source, checksum(source)), choice)
+    same_series, same_frame, unknown = [], [], []
+    for name, path in images.items():
+        header = _image_header(path)
+        if segments.drawn_on and header.uid == segments.drawn_on:
+            same_series.append(name)
+        elif not (header.frame_of_reference and segments.frame_of_reference):
+            unknown.append(name)
+        elif header.frame_of_reference == segments.frame_of_reference:
+            same_frame.append(name)
+    return same_series or same_frame or unknown
+
+
+def _image_header(path: Path | str) -> DicomSeries:
+    """The header of one file of the chosen DICOM image. It is blank for any other format."""
+    source, choice = split_choice(path)
+    if not is_image_file(source):
+        for one in _chosen_headers(source, choice):
+            if not one.segments:
+                return one
+    return DicomSeries()
+
+
+def _chosen_headers(source: Path, choice: str | None) -> Iterator[DicomSeries]:
+    """The header of each sound DICOM file whose series or segment fits the choice."""
+    if not exists(source):
+        return
+    for one, _ in file_headers(source):
+        if one.damage:
+            continue
+        if choice is None or (has_segment(one, choice) if one.segments else one.matches(choice)):
+            yield one
 
 
 def holds_outlines(path: Path | str) -> bool:

@@ -1,5 +1,6 @@
 """What one DICOM file says: its series, segments and frames, or what is left of them."""
 
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -14,6 +15,8 @@ from radlib.imaging.dicom.frames import day_of, frames_of, text_of
 from radlib.imaging.dicom.series import DicomSeries
 
 SLICES = (pydicom.uid.MRImageStorage, pydicom.uid.CTImageStorage)
+# The values of ImageType by which scanners mark a quantitative map.
+MAP_TYPES = re.compile(r"\b(E?ADC(_\w+)?|EXP|FA|(T1|T2|T2_STAR|R2|R2_STAR)[ _]MAP)\b")
 FACTS = {
     "uid": "SeriesInstanceUID",
     "patient": "PatientID",
@@ -94,6 +97,8 @@ def _series(header: Dataset, file: str) -> DicomSeries:
     vars(series).update({name: text_of(header, keyword) for name, keyword in FACTS.items()})
     if day := day_of(text_of(header, "StudyDate")):
         series.date = f"{date.fromordinal(day):%Y%m%d}"
+    is_parametric = text_of(header, "SOPClassUID") == pydicom.uid.ParametricMapStorage
+    series.is_map = is_parametric or bool(MAP_TYPES.search(text_of(header, "ImageType").upper()))
     series.frame_of_reference = text_of(header, "FrameOfReferenceUID")
     for item in header.get("SegmentSequence", []):
         if item.SegmentNumber:  # 0 is a label map's background

@@ -1,8 +1,10 @@
 """Which series a folder holds. An archive's headers are read once, and kept in an index."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
 from os.path import dirname
 from pathlib import Path
 from typing import Any
@@ -18,9 +20,37 @@ Header = tuple[DicomSeries, str]
 
 def list_series(path: Path) -> tuple[list[DicomSeries], list[str]]:
     """The series of images or segments in a file or folder, and a line for each damaged file."""
+    return _gather(file_headers(path))
+
+
+def file_headers(path: Path) -> Iterator[Header]:
+    """Read the headers in a file or folder one by one, so that a search can stop early.
+
+    Parameters
+    ----------
+    path : Path
+        A DICOM file, or a folder that is searched with its subfolders.
+
+    Yields
+    ------
+    series : DicomSeries
+        One file of images or segments, described as a series of its own. Do not change it.
+    uid : str
+        That file's SOPInstanceUID.
+    """
+    for file in walk(path) if path.is_dir() else [str(path)]:
+        version = stamp(file)
+        read = _cached_header.__wrapped__ if version is None else _cached_header
+        if header := read(file, str(version)):
+            yield header
+
+
+@lru_cache(maxsize=4096)
+def _cached_header(file: str, _version: str) -> Header | None:
+    """The columns of one row often name one examination, whose headers are then read once."""
     from radlib.imaging.dicom.headers import read_header
 
-    return _gather(filter(None, map(read_header, walk(path) if path.is_dir() else [str(path)])))
+    return read_header(file)
 
 
 def index_archive(folder: Path, track: Track = iter) -> tuple[list[DicomSeries], list[str]]:
@@ -71,9 +101,11 @@ def _gather(headers: Iterable[Header]) -> tuple[list[DicomSeries], list[str]]:
         elif identity not in seen:
             seen.add(identity)  # archives often hold a file twice
             key = (one.files[0],) if one.segments else (one.uid, one.patient, one.number)
-            if (series := found.setdefault(key, one)) is not one:
-                series.files += one.files
-                series.frames += one.frames
+            if key not in found:
+                found[key] = replace(one, files=[], frames=[], damage=[])
+            found[key].files += one.files
+            found[key].frames += one.frames
+            found[key].is_map &= one.is_map
     held = list(found.values())
     homes = {s: {dirname(f) for f in s.files} for s in held if damaged and not s.segments}  # noqa: PTH120
     for one in damaged:

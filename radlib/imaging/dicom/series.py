@@ -39,6 +39,7 @@ class DicomSeries:
     number: str = ""
     description: str = ""
     modality: str = ""
+    is_map: bool = False  # whether its values are a physical quantity, such as ADC
     frame_of_reference: str = ""
     drawn_on: str = ""  # the UID of the series that segments refer to
     segments: dict[float, tuple[str, ...]] = field(default_factory=dict)
