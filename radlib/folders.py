@@ -8,7 +8,19 @@ SOURCE_PARTS = ("book", "data_manifest", "notebooks")
 
 
 def source_folder() -> Path:
-    """The folder that holds book/, data_manifest/ and notebooks/."""
+    """Find the folder that holds ``book``, ``data_manifest`` and ``notebooks``.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder that the environment variable ``RADLIB_SOURCE`` names. Without that, it is the
+        copy that came with the installed package, or the checkout that radlib runs from.
+
+    Examples
+    --------
+    >>> (source_folder() / "notebooks").is_dir()
+    True
+    """
     if chosen := os.environ.get("RADLIB_SOURCE"):
         return Path(chosen)
     packaged = PACKAGE / "_source"
@@ -16,11 +28,34 @@ def source_folder() -> Path:
 
 
 def data_folder() -> Path | None:
-    """The folder of public datasets, if there is one."""
+    """Find the folder of public datasets, which ``radlib fetch`` fills.
+
+    Returns
+    -------
+    pathlib.Path or None
+        The folder that the environment variable ``RADLIB_DATA`` names, or None if it is not set.
+
+    Examples
+    --------
+    >>> folder = data_folder()
+    >>> has_ibsi_data = folder is not None and (folder / "ibsi").is_dir()
+    """
     chosen = os.environ.get("RADLIB_DATA")
     return Path(chosen) if chosen else None
 
 
 def out_folder() -> Path:
-    """The folder for all that a notebook writes: results, phantoms and finished cases."""
+    """Find the folder for all that a notebook writes: records, phantoms and finished cases.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder that the environment variable ``RADLIB_OUT`` names. Without that, it is
+        ``build`` in the current folder.
+
+    Examples
+    --------
+    >>> (out_folder() / "ledger.csv").name
+    'ledger.csv'
+    """
     return Path(os.environ.get("RADLIB_OUT") or "build")

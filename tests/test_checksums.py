@@ -50,3 +50,28 @@ def test_a_misspelt_module_is_an_error():
 def test_a_notebook_depends_on_the_recipes_that_it_may_run(text, matters):
     edited = SOURCE | {"radlib/recipes/toy.py": "Z = 2"}
     assert (of_code(text=text, source=SOURCE) != of_code(text=text, source=edited)) == matters
+
+
+LAZY = {
+    "radlib/recipes/lazy/__init__.py": "import lazy_loader",
+    "radlib/recipes/lazy/__init__.pyi": "from .steps import measure\nfrom .plots import draw",
+    "radlib/recipes/lazy/steps.py": "def measure(): return 1",
+    "radlib/recipes/lazy/plots.py": "def draw(): return 1",
+}
+
+
+@pytest.mark.parametrize(
+    ("modules", "text", "matters"),
+    [
+        (["radlib.recipes.lazy"], "", True),
+        ([], "run('lazy')", True),
+        ([], "import_module('radlib.recipes.lazy')", True),
+        ([], "from radlib.recipes import lazy", True),
+        ([], "from radlib.recipes.lazy import measure", True),
+        ([], "from radlib.recipes.lazy import draw", False),
+    ],
+)
+def test_an_edit_is_seen_through_a_stub_of_lazy_imports(modules, text, matters):
+    edited = LAZY | {"radlib/recipes/lazy/steps.py": "def measure(): return 2"}
+    before, after = (of_code(*modules, text=text, source=source) for source in (LAZY, edited))
+    assert (before != after) == matters
