@@ -1,7 +1,7 @@
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: book lab test lint results bench
+.PHONY: book lab test lint docstrings results bench
 
 book: .venv/.book
 	$(BIN)/radlib build
@@ -19,6 +19,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docstrings: .venv/.dev
+	$(BIN)/ruff check --select D --ignore D105,D401 $(or $(FILES),radlib)
+	$(BIN)/python -m tests.docstrings $(FILES)
 
 # Needs RADLIB_DATA. The only thing that writes book/results. ONLY="jim readings" names records.
 results: .venv/.book
