@@ -192,6 +192,26 @@ def _chosen_headers(source: Path, choice: str | None) -> Iterator[DicomSeries]:
             yield one
 
 
+def dicom_files(path: Path | str) -> list[str]:
+    """List the DICOM files that `read_image` reads for a path.
+
+    Parameters
+    ----------
+    path : Path or str
+        An image file or a DICOM folder, which may end in ``#`` and a choice.
+
+    Returns
+    -------
+    list of str
+        Each file once, in the order of the slices. The list is empty for any other format.
+    """
+    with _opening(path) as (source, choice):
+        if is_image_file(source):
+            return []
+        stacks = sort_frames(choose_series(_held(source, checksum(source)), choice))
+    return list(dict.fromkeys(frame.file for stack in stacks for frame in stack))
+
+
 def holds_outlines(path: Path | str) -> bool:
     """Whether this is an RTSTRUCT, which has no grid of its own."""
     with _opening(path) as (source, _):

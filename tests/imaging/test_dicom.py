@@ -6,7 +6,7 @@ import pydicom
 import pytest
 import SimpleITK as sitk
 
-from radlib.imaging.read import read_image, read_labels, read_mask, read_series
+from radlib.imaging.read import dicom_files, read_image, read_labels, read_mask, read_series
 from tests.base_case import NOISE, REGION, assert_same_image, on_grid, voxels
 from tests.dicom_writer import item, save, segmentation, slices, structure_set
 
@@ -22,6 +22,13 @@ def test_slices_are_sorted_by_position_whatever_else_is_in_the_folder(tmp_path):
     (tmp_path / "notes.txt").write_text("not DICOM")
     (tmp_path / "._IM0.dcm").write_text("left by a Mac")
     assert_same_image(read_image(tmp_path), IMAGE)
+
+
+def test_the_files_of_the_chosen_series_are_listed_in_the_order_of_its_slices(tmp_path):
+    made = slices(IMAGE, 5)
+    save(made + slices(IMAGE, 6), tmp_path)
+    listed = [pydicom.dcmread(file).SOPInstanceUID for file in dicom_files(f"{tmp_path}#5")]
+    assert listed == [dataset.SOPInstanceUID for dataset in made]
 
 
 @pytest.mark.parametrize("compressed", [False, True])
