@@ -34,7 +34,12 @@ from radlib.texture.local_intensity import PEAK_RADIUS
 
 DEFAULT_BINS = 32
 EITHER_OR = (("bins", "bin_width"), ("ivh_bins", "ivh_bin_width"), ("each_label", "label"))
-NORMALISING = {"none": [], "zscore": ["z-scoring of each scan"], "nyul": ["Nyul standardisation"]}
+NORMALISING = {
+    "none": [],
+    "tissue": ["z-scoring by the tissue of each scan"],
+    "zscore": ["z-scoring of each scan"],
+    "nyul": ["Nyul standardisation"],
+}
 
 Bins = Annotated[int, Field(ge=1, le=MAX_LEVELS)]
 

@@ -21,6 +21,7 @@ class Found:
 
     masks: Mapping[str, sitk.Image]
     doubts: Sequence[str] = ()
+    faults: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,7 @@ class Recipe:
     measure: Callable[[Case, Any], Row | list[Row]]
     prepare: Callable[[Cohort, Any], tuple[Any, list[str]]] | None = None
     find: Callable[[Case, Any], Found] | None = None
+    resolve: Callable[[Cohort, Any], Any] | None = None
 
 
 def find_recipe(name: str) -> Recipe:

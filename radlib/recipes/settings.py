@@ -61,7 +61,9 @@ def _readings(given: Any) -> list[Any]:
         return [given]
     text = given.strip()
     items = [item.strip(" '\"") for item in text.strip("()[]").split(",") if item.strip()]
-    return [None, text, items] if text.lower() in ("none", "") else [text, items]
+    if text.lower() in ("none", ""):
+        return [None, text, items]
+    return [text, [None if item.lower() == "none" else item for item in items], items]
 
 
 def _reasons(error: ValidationError) -> str:

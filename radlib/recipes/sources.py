@@ -14,6 +14,7 @@ from radlib.cohorts.table import Cohort, missing_columns
 from radlib.imaging import nyul
 from radlib.imaging.bias import correct_bias
 from radlib.imaging.grids import image_like, with_header
+from radlib.imaging.normalise import tissue_zscore
 from radlib.imaging.registration import carry_mask
 from radlib.recipes.settings import checked
 from radlib.texture.quantise import are_whole
@@ -23,7 +24,8 @@ MAX_LABELS = 1000
 
 T = TypeVar("T")
 S = TypeVar("S", bound="Source")
-Normalise = Literal["none", "zscore", "nyul"]
+Normalise = Literal["none", "tissue", "zscore", "nyul"]
+Modality = Literal["mr", "ct", "pet", "map"]
 
 
 @checked
@@ -31,6 +33,7 @@ class Source:
     """Which images and mask are read, and how intensities are made comparable."""
 
     images: tuple[str, ...] = ()  # columns; by default, the first of KNOWN_IMAGES in the table
+    modality: Modality | tuple[Modality | None, ...] | None = None
     mask: str = "mask"
     label: float | None = None
     move_mask: bool = False  # onto each image's own grid, by nearest neighbour
@@ -68,7 +71,8 @@ def prepare_source(cohort: Cohort, settings: S) -> tuple[S, list[str]]:
     """Settles the images, and learns any Nyul scale that is not given."""
     images, notes = choose_images(cohort, settings.images, settings.mask)
     settings = replace(settings, images=images)
-    for name, choice in {"n4": settings.n4, "normalise": settings.normalise}.items():
+    for name in ("modality", "n4", "normalise"):
+        choice = getattr(settings, name)
         if isinstance(choice, tuple) and len(choice) != len(images):
             raise ValueError(f"Give {name} one value, or one for each of {', '.join(images)}.")
     columns = settings.nyul_images()
@@ -117,6 +121,8 @@ def normalised(image: sitk.Image, column: str, settings: Source) -> sitk.Image:
         raise ValueError(f"The {column} image is flat, so it cannot be normalised.")
     if method == "nyul":
         values[finite] = nyul.standardise(known.ravel(), settings.scale(column))
+    elif method == "tissue":
+        values = tissue_zscore(values)
     else:
         mean, deviation = known.mean(), known.std()
         values -= mean
