@@ -1,0 +1,27 @@
+import numpy as np
+import pytest
+import SimpleITK as sitk
+
+from radlib.imaging.resample import resample_cubic
+
+
+@pytest.mark.parametrize("shape", [(7, 90, 300), (1, 20, 20), (2, 3, 4), (80, 5, 1)])
+@pytest.mark.parametrize("step", [(0.31, 1.7, 0.45), (1, 1, 1), (2.5, 0.6, 3)])
+@pytest.mark.parametrize("margin", [0, 0.4])
+def test_the_values_are_those_of_itk(shape, step, margin):
+    values = np.random.default_rng(0).integers(-1000, 1000, shape, np.int16)
+    first = np.multiply(shape, margin) - 0.49
+    positions = [
+        np.arange(start, length - 1 - start, gap)
+        for start, length, gap in zip(first, shape, step, strict=True)
+    ]
+    expected = sitk.Resample(
+        sitk.GetImageFromArray(values),
+        [len(line) for line in positions[::-1]],
+        interpolator=sitk.sitkBSpline,
+        outputOrigin=first[::-1].tolist(),
+        outputSpacing=step[::-1],
+        outputPixelType=sitk.sitkFloat64,
+    )
+    found = resample_cubic(values, positions)
+    np.testing.assert_allclose(found, sitk.GetArrayFromImage(expected), rtol=0, atol=1e-6)
