@@ -1,11 +1,12 @@
 import numpy as np
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 
 from radlib.imaging.resample import resample_cubic
 
 
-@pytest.mark.parametrize("shape", [(7, 90, 300), (1, 20, 20), (2, 3, 4), (80, 5, 1)])
+@pytest.mark.parametrize("shape", [(7, 90, 300), (1, 20, 20), (3, 3, 4), (80, 5, 1)])
 @pytest.mark.parametrize("step", [(0.31, 1.7, 0.45), (1, 1, 1), (2.5, 0.6, 3)])
 @pytest.mark.parametrize("margin", [0, 0.4])
 def test_the_values_are_those_of_itk(shape, step, margin):
@@ -25,3 +26,12 @@ def test_the_values_are_those_of_itk(shape, step, margin):
     )
     found = resample_cubic(values, positions)
     np.testing.assert_allclose(found, sitk.GetArrayFromImage(expected), rtol=0, atol=1e-6)
+
+
+def test_two_slices_are_mirrored_as_scipy_mirrors_them():
+    """Past the second of two slices, ITK gives other values than a mirrored spline has."""
+    values = np.random.default_rng(0).random((2, 3, 4))
+    positions = [np.linspace(-0.49, length - 0.51, 7) for length in values.shape]
+    points = np.meshgrid(*positions, indexing="ij")
+    expected = ndimage.map_coordinates(values, points, order=3, mode="mirror")
+    np.testing.assert_allclose(resample_cubic(values, positions), expected, atol=1e-12)
