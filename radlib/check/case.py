@@ -13,7 +13,6 @@ from scipy import ndimage
 from radlib.check.pictures import picture, views
 from radlib.check.scans import Scan, describe
 from radlib.cohorts.case import MASK_COLUMNS, Case
-from radlib.extract.workers import use_one_thread
 from radlib.imaging.formats import check_forms
 from radlib.imaging.grids import image_like, place_mask, resample_like
 from radlib.imaging.registration import carry_mask
@@ -57,7 +56,6 @@ class Look:
 
 
 def look_at(case: Case, columns: Sequence[str], recipe: Recipe | None, settings: Any) -> Look:
-    use_one_thread()
     look, images = Look(case), {}
     for column in columns:
         if not case.has(column):

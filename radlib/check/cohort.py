@@ -4,23 +4,23 @@ import os
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import SimpleITK as sitk
-from joblib import delayed
 
 from radlib import checksums
 from radlib.check.case import Look, look_at
 from radlib.check.page import page
 from radlib.check.scans import scan_columns
+from radlib.cohorts.runner import run_cases
 from radlib.cohorts.saving import check_destination, write_sheet
 from radlib.cohorts.sheet import tidy_header
 from radlib.cohorts.table import Cohort, file_columns
-from radlib.extract.workers import workers
 from radlib.outputs import check_replaceable, output_file
 from radlib.recipes.recipe import find_recipe
 from radlib.recipes.settings import make_settings
@@ -37,7 +37,6 @@ def check_cohort(
     *,
     jobs: int | None = None,
     force: bool = False,
-    track: Callable[[Iterable[Any], int], Iterable[Any]] = lambda looks, total: looks,
 ) -> pd.DataFrame:
     """Writes index.html and checks.csv, and returns the latter. Outlines that the recipe finds go
     in outlines/, with a cohort.csv that names them."""
@@ -52,15 +51,15 @@ def check_cohort(
         check_destination(out / name, cohort.path, force)
     looks: list[Look] = []
     saved: dict[str, dict[str, Path]] = defaultdict(dict)
-    with workers(jobs, None) as parallel:
-        each = parallel(delayed(look_at)(case, columns, recipe, settings) for case in cohort.cases)
-        for look in track(each, len(cohort.cases)):
-            for column in list(look.found):
-                path = out / "outlines" / f"{_file_name(look.case.case_id)}_{column}.nii.gz"
-                with output_file(path, force) as draft:
-                    sitk.WriteImage(look.found.pop(column), draft)
-                saved[look.case.case_id][column] = path
-            looks.append(look)
+    job = partial(look_at, columns=columns, recipe=recipe, settings=settings)
+    for finished in run_cases(job, cohort.cases, jobs=jobs):
+        look = finished.value
+        for column in list(look.found):
+            path = out / "outlines" / f"{_file_name(look.case.case_id)}_{column}.nii.gz"
+            with output_file(path, force) as draft:
+                sitk.WriteImage(look.found.pop(column), draft)
+            saved[look.case.case_id][column] = path
+        looks.append(look)
     _note_duplicates(looks)
     _note_unusual(looks, columns)
     looks.sort(key=lambda look: (not look.faults, -len(look.doubts)))

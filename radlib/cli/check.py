@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, Jobs, pairs, track
+from radlib.cli.options import Force, Jobs, pairs
 
 commands = typer.Typer()
 
@@ -30,9 +30,7 @@ def check(
     from radlib.cohorts.table import read_cohort
 
     given = pairs(setting, "--set")
-    table = check_cohort(
-        read_cohort(cohort), out, recipe, given, jobs=jobs, force=force, track=track
-    )
+    table = check_cohort(read_cohort(cohort), out, recipe, given, jobs=jobs, force=force)
     faults, doubts = (sum(table.status == status) for status in ("fault", "doubtful"))
     print(
         f"Wrote {out / 'index.html'} and checks.csv. Of {len(table):,} cases, {faults:,} cannot "

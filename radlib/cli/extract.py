@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, Jobs, pairs, track
+from radlib.cli.options import Force, Jobs, pairs
 
 commands = typer.Typer()
 
@@ -47,9 +47,7 @@ def extract(
     settings = pairs(setting, "--set")
     check_destination(out, cohort, force)
     cases = read_cohort(cohort, find_recipe(recipe).columns)
-    done = run_extraction(
-        cases, recipe, settings, jobs=jobs, scheduler=scheduler, keep=keep or (), track=track
-    )
+    done = run_extraction(cases, recipe, settings, jobs=jobs, scheduler=scheduler, keep=keep or ())
     provenance = write_extraction(done, out, force)
     for note in done.notes:
         print(f"Note: {note}")

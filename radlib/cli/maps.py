@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, Jobs, pairs, track
+from radlib.cli.options import Force, Jobs, pairs
 
 commands = typer.Typer()
 
@@ -27,7 +27,7 @@ def maps(
     from radlib.extract.maps import write_maps
 
     settings, cases = pairs(setting, "--set"), read_cohort(cohort)
-    count, notes = write_maps(cases, settings, out, jobs=jobs, force=force, track=track)
+    count, notes = write_maps(cases, settings, out, jobs=jobs, force=force)
     for note in notes:
         print(f"Note: {note}")
     print(f"Wrote {count:,} maps for each of {len(cases.cases):,} cases in {out}.")

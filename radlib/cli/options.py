@@ -5,21 +5,35 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from radlib import progress
+
 DATA = Option(envvar="RADLIB_DATA", metavar="DIR", help="The folder of public datasets.")
 Force = Annotated[
     bool, Option("--force", help="Replace files that radlib did not write, or that were edited.")
 ]
 Jobs = Annotated[int | None, Option(min=1, metavar="N", help="How many cores to use.")]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
+]
+CaseColumn = Annotated[
+    str | None,
+    Option("--case", metavar="COLUMN", help="The column of ids, if it is not case_id."),
+]
+PatientColumn = Annotated[
+    str | None,
+    Option(
+        "--patient", metavar="COLUMN", help="The column of patients, if not patient_id; or none."
+    ),
+]
+SiteColumn = Annotated[
+    str | None,
+    Option("--site", metavar="COLUMN", help="The column of sites, if it is not site; or none."),
+]
 
 
 def track(items: Iterable[Any], total: int | None = None) -> Iterator[Any]:
     """A progress bar on stderr."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True)) as bar:
-        yield from bar.track(items, total, description="Working")
+    return progress.track(items, total=total)
 
 
 def pairs(items: list[str] | None, option: str) -> dict[str, str]:

@@ -1,24 +1,24 @@
 """Feature maps for a whole cohort, as NIfTI files on each image's own grid."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import numpy as np
 import SimpleITK as sitk
-from joblib import delayed
 from pydantic import Field
 
 from radlib import checksums
 from radlib.api import feature_maps
 from radlib.cohorts.case import Case
+from radlib.cohorts.runner import run_cases
 from radlib.cohorts.table import Cohort
-from radlib.extract.run import report_failures
-from radlib.extract.workers import use_one_thread, workers
+from radlib.cohorts.workers import open_workers
 from radlib.imaging.grids import image_like, place_mask
 from radlib.imaging.resegment import box_around
 from radlib.imaging.sparse_nifti import write_sparse
@@ -57,7 +57,6 @@ def write_maps(
     *,
     jobs: int | None = None,
     force: bool = False,
-    track: Callable[[Iterable[Any], int], Iterable[Any]] = lambda outcomes, total: outcomes,
 ) -> tuple[int, list[str]]:
     """Fills a folder in `out` for each case. Returns how many maps each has, and any notes.
 
@@ -68,15 +67,10 @@ def write_maps(
     spelt = Counter(_file_name(case.case_id).lower() for case in cohort.cases)
     if twice := [name for name, count in spelt.items() if count > 1]:
         raise ValueError(f"Ids that differ only in letter case cannot name folders: {twice[0]}.")
-    failures = defaultdict(list)
-    with workers(jobs, None) as parallel:
+    with open_workers(jobs):
         settings, notes = prepare_source(cohort, settings)
-        tasks = (delayed(_work)(case, settings, names, out, force) for case in cohort.cases)
-        for reason, case in zip(track(parallel(tasks), len(spelt)), cohort.cases, strict=True):
-            if reason:
-                failures[reason].append(case.case_id)
-    if failures:
-        raise ValueError(report_failures(failures, len(cohort.cases)))
+        job = partial(_work, settings=settings, names=names, out=out, force=force)
+        list(run_cases(job, cohort.cases))
     return len(names) * len(settings.images), notes
 
 
@@ -108,20 +102,15 @@ def region_maps(
     return np.hstack(found)
 
 
-def _work(case: Case, settings: Settings, names: list[str], out: Path, force: bool) -> str:
+def _work(case: Case, settings: Settings, names: list[str], out: Path, force: bool) -> None:
     """Writes a case's folder, whole or not at all. Returns the reason if it could not."""
-    use_one_thread()
-    try:
-        with output_folder(out / _file_name(case.case_id), force) as draft:
-            for column in settings.images:
-                files = [draft / f"{_file_name(column)}_{name}.nii.gz" for name in names]
-                stored, places, rows = _measured(case, column, settings, names)
-                write_sparse(stored, places, dict(zip(files, rows, strict=True)))
-            facts = asdict(settings) | {"versions": checksums.versions(*checksums.IMAGE_PACKAGES)}
-            (draft / "settings.json").write_text(json.dumps(facts, indent=1) + "\n")
-    except Exception as error:  # whatever one case raises, the others must finish
-        return str(error).removeprefix(f"Case {case.case_id}").lstrip(",: ") or repr(error)
-    return ""
+    with output_folder(out / _file_name(case.case_id), force) as draft:
+        for column in settings.images:
+            files = [draft / f"{_file_name(column)}_{name}.nii.gz" for name in names]
+            stored, places, rows = _measured(case, column, settings, names)
+            write_sparse(stored, places, dict(zip(files, rows, strict=True)))
+        facts = asdict(settings) | {"versions": checksums.versions(*checksums.IMAGE_PACKAGES)}
+        (draft / "settings.json").write_text(json.dumps(facts, indent=1) + "\n")
 
 
 def _measured(

@@ -7,18 +7,19 @@ from pathlib import Path
 
 from radlib import checksums
 from radlib.cohorts.saving import write_sheet
+from radlib.cohorts.workers import LOADED_SOURCE
 from radlib.extract.run import Extraction
-from radlib.extract.workers import LOADED_SOURCE
-from radlib.outputs import output_file, whole_file
+from radlib.outputs import check_replaceable, output_files
 
 
 def write_extraction(done: Extraction, out: Path, force: bool = False) -> Path:
     """Writes the table and then its provenance, each whole, and returns the provenance's path."""
     provenance = out.with_name(f"{out.name}.provenance.json")
-    with whole_file(provenance) as record, output_file(out, force) as draft:
-        write_sheet(done.table, draft)
+    # The provenance goes with its table: where the table may be replaced, so may it.
+    with output_files(out.parent, force=True) as draft:
+        write_sheet(done.table, draft / out.name)
         facts = {
-            "table": {"name": out.name, "sha256": checksums.of_path(draft)},
+            "table": {"name": out.name, "sha256": checksums.of_path(draft / out.name)},
             "written": datetime.now(UTC).isoformat(timespec="seconds"),
             "recipe": done.recipe,
             "settings": done.settings,
@@ -33,7 +34,6 @@ def write_extraction(done: Extraction, out: Path, force: bool = False) -> Path:
             "features": done.features,
             "inputs_sha256": done.inputs,
         }
-        record.write_text(json.dumps(facts, indent=1, default=str) + "\n")
-        # A kill between the two renames must not leave an old record beside a new table.
-        provenance.unlink(missing_ok=True)
+        (draft / provenance.name).write_text(json.dumps(facts, indent=1, default=str) + "\n")
+        check_replaceable([out], force)
     return provenance

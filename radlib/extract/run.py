@@ -1,20 +1,19 @@
 """Runs a recipe over a cohort."""
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import pandas as pd
-from joblib import delayed
 
+from radlib.cohorts.cache import cache_for
 from radlib.cohorts.case import Case
+from radlib.cohorts.runner import run_cases
 from radlib.cohorts.sharing import shareable
 from radlib.cohorts.table import Cohort, missing_columns
-from radlib.extract import cache
-from radlib.extract.rows import Rows
-from radlib.extract.workers import LOADED_SOURCE, use_one_thread, workers
+from radlib.cohorts.workers import open_workers
+from radlib.extract.rows import Block, Rows, as_block
 from radlib.recipes.recipe import Recipe, find_recipe
 from radlib.recipes.settings import make_settings
 
@@ -66,10 +65,10 @@ def run_extraction(
     name: str,
     given: Mapping[str, Any],
     *,
-    jobs: int | None,
-    scheduler: str | None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
     keep: Collection[str] = (),
-    track: Callable[[Iterable[Any], int], Iterable[Any]] = lambda outcomes, total: outcomes,
+    track: object = None,  # the study still passes it
 ) -> Extraction:
     recipe = find_recipe(name)
     settings: Any = make_settings(recipe.settings, given, f"The recipe {name}")
@@ -80,27 +79,14 @@ def run_extraction(
     own = cohort.table[shareable(cohort, keep)]
     left = [column for column in cohort.table if column not in own]
     rows, inputs, reused = Rows(), {}, 0
-    failures = defaultdict(list)
-    with workers(jobs, scheduler) as parallel:
+    with open_workers(jobs, scheduler):
         settings, notes = recipe.prepare(cohort, settings) if recipe.prepare else (settings, [])
-        folder = cache.folder_for(name, settings)
-        source = LOADED_SOURCE if scheduler else None
-        outcomes = parallel(
-            delayed(_work)(case, recipe, settings, folder, source) for case in cohort.cases
-        )
-        for (measured, kept), case in zip(
-            track(outcomes, len(cohort.cases)), cohort.cases, strict=True
-        ):
-            if isinstance(measured, str):
-                failures[measured].append(case.case_id)
-                continue
-            rows.add(measured.rows)
-            inputs[case.case_id] = {
-                column: was["sha256"] for column, was in measured.inputs.items() if "sha256" in was
-            }
-            reused += kept
-    if failures:
-        raise ValueError(report_failures(failures, len(cohort.cases)))
+        cache = cache_for(name, Block, [f"radlib.recipes.{name}", Block.__module__], settings)
+        job = partial(_measure, recipe=recipe, settings=settings)
+        for finished in run_cases(job, cohort.cases, cache=cache, description="Measuring"):
+            rows.add(finished.value)
+            inputs[finished.case.case_id] = finished.checksums
+            reused += finished.reused
     features = rows.table()
     renamed = {column: f"cohort_{column}" for column in own if column in features}
     notes = [*notes, *(f"The cohort's {old} is kept as {new}." for old, new in renamed.items())]
@@ -111,34 +97,6 @@ def run_extraction(
     )
 
 
-def _work(
-    case: Case, recipe: Recipe, settings: Any, folder: Path, source: str | None
-) -> tuple[cache.Measured | str, bool]:
-    """The case's rows or the reason it has none, and whether they came from the cache."""
-    if source not in (None, LOADED_SOURCE):
-        raise ValueError(
-            "A worker has another version of radlib, or of its libraries, than this machine. "
-            "Install the same on all of them, and start the workers again."
-        )
-    entry = cache.entry_of(case, folder)
-    try:
-        if kept := cache.recall(case, entry):
-            return kept, True
-        use_one_thread()
-        measured = cache.measure(case, recipe, settings)
-    except (ValueError, OSError) as error:
-        return str(error).removeprefix(f"Case {case.case_id}").lstrip(",: "), False
-    except Exception as error:  # whatever one case raises, the others must finish
-        return f"{type(error).__name__}: {error}", False
-    cache.keep(measured, entry)
-    return measured, False
-
-
-def report_failures(failures: Mapping[str, list[str]], total: int) -> str:
-    failed = sum(map(len, failures.values()))
-    lines = [f"{failed:,} of {total:,} cases failed:"]
-    for reason, ids in failures.items():
-        lines.append(f"  {'Every case' if len(ids) == total > 1 else ', '.join(ids)}: {reason}")
-    if failed < total:
-        lines.append("The others are kept. Mend these, or take their rows out, and run it again.")
-    return "\n".join(lines)
+def _measure(case: Case, recipe: Recipe, settings: Any) -> Block:
+    """The job for one case."""
+    return as_block(recipe.measure(case, settings))

@@ -11,9 +11,10 @@ import psutil
 import pytest
 from joblib import cpu_count
 
+from radlib.cohorts import workers
 from radlib.cohorts.sheet import read_sheet
 from radlib.cohorts.table import read_cohort
-from radlib.extract import extract, output, run
+from radlib.extract import extract, output
 from tests.command_line import radlib
 
 
@@ -42,9 +43,8 @@ def wait_for(condition, process):
 
 @pytest.mark.parametrize("name", ["features.csv", "features.parquet", "new/features.xlsx"])
 def test_the_output_reads_back_whole_with_its_provenance_beside_it(table, name):
-    status, said, bar = radlib(*arguments(table, name), "--set", "levels=8,16")
+    status, said, _ = radlib(*arguments(table, name), "--set", "levels=8,16")
     assert status == 0
-    assert "4/4" in bar
     expected = extract(read_cohort(table), "jim", {"levels": (8, 16)})
     assert f"Note: {expected.attrs['notes'][0]}" in said
     out = table.parent / name
@@ -171,7 +171,7 @@ def test_a_cluster_and_local_jobs_give_the_serial_table(table, cluster, monkeypa
         assert ", 0 of them from the cache" in radlib(*arguments(table, f"{name}.csv"), *options)[1]
     assert len({sha256(table.parent / f"{name}.csv") for name in ways}) == 1
 
-    monkeypatch.setattr(run, "LOADED_SOURCE", "an edited radlib")
+    monkeypatch.setattr(workers, "LOADED_SOURCE", "an edited radlib")
     status, _, complaint = radlib(*arguments(table), "--scheduler", cluster)
     assert status == 1
     assert "A worker has another version of radlib" in complaint

@@ -11,8 +11,9 @@ from joblib import cpu_count
 from threadpoolctl import threadpool_info
 
 from radlib import checksums
+from radlib.cohorts import workers
 from radlib.cohorts.table import read_cohort
-from radlib.extract import extract, run, workers
+from radlib.extract import extract, run
 from radlib.recipes.recipe import Recipe
 from tests.base_case import NOISE, voxels, written
 
