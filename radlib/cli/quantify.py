@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, Jobs, track
+from radlib.cli.options import Force, Jobs
 
 commands = typer.Typer()
 
@@ -24,6 +24,10 @@ def quantify(
     adapters: Annotated[
         Path | None, Option(metavar="FILE", help="Adapters as FASTA, in place of TruSeq's.")
     ] = None,
+    phred: Annotated[
+        int | None,
+        Option(metavar="33|64", help="The offset of the base qualities. By default, detected."),
+    ] = None,
     jobs: Jobs = None,
     force: Force = False,
 ) -> None:
@@ -37,13 +41,14 @@ def quantify(
         genes=genes,
         trim=trim,
         adapters=adapters,
+        phred=phred,
         threads=jobs or 1,
         force=force,
-        track=track,
     )
     if done.geneless:
         print(f"{done.geneless:,} transcripts name no gene, and keep their ids. See --genes.")
-    aligned = (done.samples["aligned"] / done.samples["read"]).set_axis(done.samples["sample_id"])
+    pairs = done.samples.set_index("sample_id")
+    aligned = pairs["aligned"] / pairs["read"]
     print(
         f"Wrote counts.csv, tpm.csv and samples.csv in {out}: {done.rows:,} rows for "
         f"{len(aligned)} samples, {done.reused} of them from an earlier run. The lowest share of "

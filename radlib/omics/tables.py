@@ -85,7 +85,9 @@ def read_matrix(path: Path) -> pd.DataFrame:
                 raise ValueError(f"{path} cannot be unpacked: {error}.") from error
             return read_matrix(plain)
     table = read_sheet(path, key=None)
-    named = [name for header in SYMBOL_HEADERS for name in table if tidy_header(name) == header]
+    # A column of numbers is a sample, even one that is called gene.
+    text = table.select_dtypes(exclude="number")
+    named = [name for header in SYMBOL_HEADERS for name in text if tidy_header(name) == header]
     return _genes_only(table.set_index(table.iloc[:, 0])).set_index([*named, *table][0])
 
 

@@ -1,13 +1,8 @@
-"""The table of FASTQ pairs, and the check that a pair is whole."""
+"""The table that lists each sample's pair of FASTQ files."""
 
-import gzip
 import re
-import zlib
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice, zip_longest
 from pathlib import Path
-from typing import IO
 
 from radlib.cohorts.case import Case
 from radlib.cohorts.cells import MISSING
@@ -15,83 +10,75 @@ from radlib.cohorts.sheet import read_cells
 from radlib.cohorts.table import missing_columns
 
 MATES = ("r1", "r2")
-NO_FOLDER_NAME = re.compile(r'^\.|[/\\:*?"<>|\x00-\x1f]')
-UNPACKING = (EOFError, gzip.BadGzipFile, zlib.error)
+_NOT_A_FOLDER_NAME = re.compile(r'^\.|[/\\:*?"<>|\x00-\x1f]')
 
 
 @dataclass(frozen=True)
 class Sample:
-    name: str
+    """One sequenced sample.
+
+    Attributes
+    ----------
+    case_id : str
+        The sample's id, which names its folder and its column in the tables.
+    reads : tuple of Path
+        The FASTQ files of its first and second reads.
+    """
+
+    case_id: str
     reads: tuple[Path, ...]
 
 
 def read_samples(path: Path) -> list[Sample]:
-    """A sample goes by its row's `sample_id`, or else `case_id`. Rows with no reads are left."""
+    """Read a table of FASTQ pairs, and report all of its problems in one error.
+
+    Parameters
+    ----------
+    path : Path
+        A table with the columns ``case_id``, ``r1`` and ``r2``. If it also has ``sample_id``,
+        that column names the samples, and several rows may share one.
+
+    Returns
+    -------
+    list of Sample
+        Each sample once, in the table's order. Rows with no reads are left out.
+    """
     cells = read_cells(path, "case_id")
-    problems = missing_columns(cells, MATES)
-    samples: dict[str, Sample] = {}
-    users: dict[Path, str] = {}
-    for number, row in ({} if problems else cells.to_dict("index")).items():
-        case = Case(row.get("sample_id", row["case_id"]), path.absolute().parent, row)
-        name, given = case.case_id, [mate for mate in MATES if row[mate].lower() not in MISSING]
-        sample = Sample(name, tuple(map(case.path, given)))
-        if not given or samples.get(name.casefold()) == sample:
+    _refuse(path, missing_columns(cells, MATES))
+    samples: dict[str, Sample] = {}  # by name in one letter case, as some file systems compare
+    first_uses: dict[Path, str] = {}
+    problems = []
+    for number, row in cells.to_dict("index").items():
+        name = row.get("sample_id", row["case_id"])
+        case = Case(name, path.absolute().parent, row)
+        files = {mate: case.path(mate) for mate in MATES if row[mate].lower() not in MISSING}
+        sample = Sample(name, tuple(files.values()))
+        if not files or samples.get(name.casefold()) == sample:
             continue
-        faults = [f"{file} is missing." for file in sample.reads if not file.is_file()]
-        if len(given) < len(MATES):
-            faults.append("It needs both r1 and r2.")
-        if not name or NO_FOLDER_NAME.search(name):
-            faults.append("A sample needs a name that a folder can have.")
+        faults = _faults_of(sample)
         if samples.setdefault(name.casefold(), sample) != sample:
             faults.append("An earlier row gives it other reads. Join lanes first, with `cat`.")
-        for mate, file in zip(given, sample.reads, strict=True):
+        for mate, file in files.items():
             use = f"{mate} of {name}"
-            if (first := users.setdefault(file.resolve(), use)) != use:
-                faults.append(f"{file.name} is {first} already.")
+            first_use = first_uses.setdefault(file.resolve(), use)
+            if first_use != use:
+                faults.append(f"{file.name} is {first_use} already.")
         problems += [f"Row {number} ({name}): {fault}" for fault in faults]
-    if problems or not samples:
-        raise ValueError(
-            "\n  ".join([f"{path} needs mending:", *(problems or ["It has no reads."])])
-        )
+    _refuse(path, problems if samples else ["It has no reads."])
     return list(samples.values())
 
 
-def count_pairs(r1: Path, r2: Path) -> int:
-    """Reads both files through, as kallisto would count a cut-off or mismatched pair unawares."""
-    count = 0
-    for count, (one, other) in enumerate(zip_longest(_names(r1), _names(r2)), 1):
-        if one is None or other is None:
-            short, long = (r1, r2) if one is None else (r2, r1)
-            raise ValueError(f"{short} ends after {count - 1:,} reads, but {long.name} goes on.")
-        if one != other and not _are_mates(one, other):
-            raise ValueError(
-                f"{r1.name} and {r2.name} are not a pair: read {count:,} is "
-                f"{one.decode('latin-1')} in one and {other.decode('latin-1')} in the other."
-            )
-    if not count:
-        raise ValueError(f"{r1} holds no reads.")
-    return count
+def _faults_of(sample: Sample) -> list[str]:
+    """List what is wrong with one row, whatever the other rows hold."""
+    faults = [f"{file} is missing." for file in sample.reads if not file.is_file()]
+    if len(sample.reads) < len(MATES):
+        faults.append("It needs both r1 and r2.")
+    if not sample.case_id or _NOT_A_FOLDER_NAME.search(sample.case_id):
+        faults.append("A sample needs a name that a folder can have.")
+    return faults
 
 
-def open_packed(path: Path) -> IO[bytes] | gzip.GzipFile:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
-
-
-def _are_mates(one: bytes, other: bytes) -> bool:
-    return one[:-1] == other[:-1] and {one[-1:], other[-1:]} == {b"1", b"2"} and one[-2] in b"/._"
-
-
-def _names(path: Path) -> Iterator[bytes]:
-    try:
-        with open_packed(path) as lines:
-            for count, header in enumerate(filter(bytes.strip, lines), 1):
-                bases, plus, qualities = [*islice(lines, 3), b"", b"", b""][:3]
-                if (
-                    header[:1] != b"@"
-                    or plus[:1] != b"+"
-                    or len(bases.strip()) != len(qualities.strip())
-                ):
-                    raise ValueError(f"{path} is cut off, or is not FASTQ, at read {count:,}.")
-                yield header.split(None, 1)[0]
-    except UNPACKING as error:
-        raise ValueError(f"{path} is cut off or damaged: {error}.") from error
+def _refuse(path: Path, problems: list[str]) -> None:
+    """Raise one error for all the problems, if there are any."""
+    if problems:
+        raise ValueError("\n  ".join([f"{path} needs correcting:", *problems]))

@@ -2,7 +2,8 @@ import gzip
 
 import pytest
 
-from radlib.omics.reads.samples import count_pairs, read_samples
+from radlib.omics.reads.fastq import count_pairs, phred_offset
+from radlib.omics.reads.samples import read_samples
 
 
 def fastq(*names):
@@ -22,7 +23,7 @@ def test_mates_are_known_however_they_are_named(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    ("other", "told"),
+    ("other", "message"),
     [
         (fastq("x"), "b.fq ends after 1 reads"),
         (fastq("x", "y")[:-2], "b.fq is cut off, or is not FASTQ, at read 2"),
@@ -31,8 +32,8 @@ def test_mates_are_known_however_they_are_named(tmp_path, form):
         (b">x\nACGT\n", "not FASTQ, at read 1"),
     ],
 )
-def test_a_cut_off_or_mismatched_pair_is_refused(tmp_path, other, told):
-    with pytest.raises(ValueError, match=told):
+def test_a_cut_off_or_mismatched_pair_is_refused(tmp_path, other, message):
+    with pytest.raises(ValueError, match=message):
         count(tmp_path, fastq("x", "y"), other)
 
 
@@ -40,6 +41,33 @@ def test_a_cut_off_archive_is_refused(tmp_path):
     whole = gzip.compress(fastq("x"))
     with pytest.raises(ValueError, match=r"b\.fq\.gz is cut off or damaged"):
         count(tmp_path, whole, whole[:-4], ".fq.gz")
+
+
+def offset(tmp_path, *qualities):
+    files = [tmp_path / f"{number}.fq" for number in range(len(qualities))]
+    for file, lines in zip(files, qualities, strict=True):
+        file.write_text("".join(f"@x\n{'A' * len(line)}\n+\n{line}\n" for line in lines.split(" ")))
+    return phred_offset(files)
+
+
+@pytest.mark.parametrize(
+    ("qualities", "expected"),
+    [
+        ("III III", 33),  # 40, or a useless 9
+        ("III  I#I", 33),  # after an empty read
+        ("SSS ~~5", 33),  # 20 cannot be written as 5 in Phred+64
+        ("BBB hhB", 64),  # 2 and 40, or an impossible 71
+        (";;h", 64),  # Solexa's -5
+    ],
+)
+def test_the_encoding_is_the_one_that_all_the_qualities_allow(tmp_path, qualities, expected):
+    assert offset(tmp_path, qualities, qualities) == expected
+
+
+@pytest.mark.parametrize("files", [("SSI", "SSI"), ("hhB", "II#")])
+def test_an_encoding_in_doubt_is_a_question(tmp_path, files):
+    with pytest.raises(ValueError, match="--phred 33 or --phred 64"):
+        offset(tmp_path, *files)
 
 
 def samples(tmp_path, text):
@@ -51,11 +79,11 @@ def samples(tmp_path, text):
 
 def test_lesions_may_share_a_sample_or_have_none(tmp_path):
     found = samples(tmp_path, "Case ID;Sample ID;R1;R2\n1;007;a;b\n2;007;a;b\n3;;NA;\n4;1.10;c;d")
-    assert [sample.name for sample in found] == ["007", "1.10"]
+    assert [sample.case_id for sample in found] == ["007", "1.10"]
 
 
 def test_every_problem_of_the_table_is_reported_at_once(tmp_path):
-    with pytest.raises(ValueError, match="needs mending") as caught:
+    with pytest.raises(ValueError, match="needs correcting") as caught:
         samples(tmp_path, "case_id,r1,r2\nw,a,a\nx,b,\nW,c,gone\n../y,d,b\n")
     for fault in (
         "2 (w): a is r1 of w already",
