@@ -103,6 +103,7 @@ def test_maps_have_the_shape_of_what_was_given():
         ({"image": sitk.Image((6, 6), sitk.sitkVectorUInt8, 3), "mask": None}, "colour"),
         ({"image": np.broadcast_to(1.0, (4000, 4000, 4000)), "mask": None}, "limit"),
         ({"families": ["glcm"]}, "stat, ih, cm, rlm, szm, ngt"),
+        ({"families": "GLRLM"}, r"Did you mean rlm\?"),
         ({"families": ["cm_contrst"]}, "Did you mean cm_contrast"),
         ({"aggregation": "3d"}, "3d_avg"),
         ({"image": np.zeros((9, 9, 4), np.float32), "mask": None}, "colour"),

@@ -1,4 +1,21 @@
-"""Co-occurrence matrices one at a time, of one image or across two (joint intensity matrices)."""
+"""Single co-occurrence matrices, and the joint intensity matrix (JIM) of two images.
+
+The JIM is a co-occurrence matrix whose pairs begin in one image and end in another. Row i and
+column j count the voxels of level i in the first image for which the second image, one offset away,
+has level j. It is not symmetric. With the offset "one to the right", the images below have the
+pairs (1, 2) and (1, 1)::
+
+    First image   1 1 2               1  2
+    Second image  2 2 1      Level 1  1  1
+                             Level 2  0  0
+
+>>> pair_counts([[1, 1, 2]], [[2, 2, 1]], None, offset=(0, 1), levels=2).tolist()
+[[1, 1], [0, 0]]
+
+`mean_pair_features` averages over several numbers of grey levels, such as 8, 16 and 32. Halving the
+number of levels merges each 2 x 2 block of cells. So the voxels are counted only at the finest
+discretisation, and each coarser matrix is made from the occupied cells of the one before.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -7,16 +24,23 @@ from typing import NamedTuple
 import numpy as np
 
 from radlib.texture import checks
-from radlib.texture.catalogue import NAMES, averaged
+from radlib.texture.catalogue import NAMES, mean_features
 from radlib.texture.checks import MAX_LEVELS, Offset
-from radlib.texture.glcm import Matrix, count_pairs, drain, empty_matrix
+from radlib.texture.glcm import (
+    Matrix,
+    add_features_and_clear,
+    count_pairs,
+    empty_matrix,
+    pack_cell,
+    unpack_cell,
+)
 from radlib.texture.grid import Grid
-from radlib.texture.kernel import at, kernel, part
-from radlib.texture.quantise import fixed_number, grey_levels
+from radlib.texture.kernel import kernel, subkernel, unsigned
+from radlib.texture.quantise import fixed_bin_number, grey_levels
 
 
-class Pairs(NamedTuple):
-    """Each of the `voxels` in `first`, with the place in `second` that is a step away."""
+class _Pairs(NamedTuple):
+    """Each of the `voxels` in `first`, paired with the voxel of `second` that is a step away."""
 
     first: np.ndarray
     second: np.ndarray
@@ -24,108 +48,88 @@ class Pairs(NamedTuple):
     steps: np.ndarray
 
 
-class ListedCells(NamedTuple):
-    """A row for each step: its matrix's cells in use, their counts, and how many they are."""
+class _SparseMatrices(NamedTuple):
+    """A row for each step: its matrix's occupied cells, their counts, and how many there are."""
 
     cells: np.ndarray
     counts: np.ndarray
-    sizes: np.ndarray
-
-
-@kernel
-def _count(pairs: Pairs, counts: np.ndarray) -> None:
-    for step in pairs.steps:
-        for voxel in pairs.voxels:
-            counts[at(pairs.first[at(voxel)]), at(pairs.second[at(voxel + step)])] += 1
-
-
-@kernel
-def _drain(scratch: Matrix, n_used: int, out: np.ndarray) -> bool:
-    return drain(scratch, n_used, np.bool_(False), out)
-
-
-@part
-def _halve(cells: np.ndarray, counts: np.ndarray, scratch: Matrix) -> int:
-    """As `count_pairs`, from the listed cells of a matrix with twice the levels."""
-    matrix, used, _, _ = scratch
-    n_used = 0
-    for k in range(cells.size):
-        i, j = ((cells[k] >> 16) + 1) >> 1, ((cells[k] & 0xFFFF) + 1) >> 1
-        count = matrix[at(i), at(j)]
-        matrix[at(i), at(j)] = count + counts[k]
-        used[at(n_used)] = i << 16 | j
-        n_used += count == 0
-    return n_used
-
-
-@kernel
-def _add_and_list(
-    pairs: Pairs,
-    halve: bool,
-    symmetric: bool,
-    scratch: Matrix,
-    listed: ListedCells,
-    out: np.ndarray,
-) -> int:
-    """Adds the features of each step's matrix, and lists its cells for the next call to halve."""
-    (first, second, voxels, steps), (cells, counts, sizes) = pairs, listed
-    matrix, used, _, _ = scratch
-    n_matrices = 0
-    for row in range(steps.size):
-        if halve:
-            n_used = _halve(cells[row, : sizes[row]], counts[row], scratch)
-        else:
-            n_used = count_pairs(first, second, voxels, steps[row], symmetric, scratch, np.int64(0))
-        sizes[row] = n_used
-        for k in range(n_used):
-            cells[row, k], counts[row, k] = used[k], matrix[at(used[k] >> 16), at(used[k] & 0xFFFF)]
-        n_matrices += drain(scratch, n_used, symmetric, out)
-    return n_matrices
-
-
-def _region_values(
-    first: np.ndarray, second: np.ndarray | None, mask: np.ndarray | None, offsets: list[Offset]
-) -> tuple[Grid, list[np.ndarray]]:
-    volumes = [checks.as_volume(first)]
-    if second is not None:
-        volumes.append(checks.as_companion(second, volumes[0], "second image"))
-    box, inside = checks.as_region(mask, volumes[0])
-    values = [checks.finite_values(volume[box], inside) for volume in volumes]
-    return Grid.around(inside, offsets), values
+    n_occupied: np.ndarray
 
 
 def pair_counts(
     first: np.ndarray, second: np.ndarray, mask: np.ndarray | None, offset: Offset, levels: int
 ) -> np.ndarray:
-    """The array form of `radlib.joint_intensity_matrix`."""
-    levels = checks.whole(levels, "levels", MAX_LEVELS)
+    """Count the joint intensity matrix of two plain arrays.
+
+    Parameters
+    ----------
+    first, second, mask, offset, levels
+        As for `radlib.joint_intensity_matrix`, but the images and the mask are arrays.
+
+    Returns
+    -------
+    ndarray of int64
+        The counts, of shape (levels, levels).
+    """
+    levels = checks.whole_number(levels, "levels", MAX_LEVELS)
     offsets = checks.as_offsets([offset])
     grid, images = _region_values(first, second, mask, offsets)
-    laid = [grid.lay(grey_levels(values, bins=levels, quantise="none")[0]) for values in images]
+    padded = []
+    for values in images:
+        checked, _ = grey_levels(values, bins=levels, quantise="none")
+        padded.append(grid.embed(checked))
     counts = np.zeros((levels + 1, levels + 1), np.int64)
-    _count(Pairs(laid[0], laid[-1], grid.voxels, grid.steps(offsets)), counts)
-    return counts[1:, 1:].copy()
+    _count_all_pairs(_Pairs(padded[0], padded[-1], grid.voxels, grid.steps(offsets)), counts)
+    return counts[1:, 1:].copy()  # level 0 is outside the region
 
 
 def matrix_features(counts: np.ndarray) -> dict[str, float]:
-    """The `cm` features of one square matrix of counts, taken as it is: symmetric or not.
+    """Compute the 25 GLCM features of a co-occurrence matrix that you already have.
 
+    The matrix is used as it is, so it need not be symmetric. To make a one-way matrix into IBSI's
+    symmetric GLCM, pass ``counts + counts.T``.
+
+    Parameters
+    ----------
+    counts : array_like of shape (n_levels, n_levels)
+        Counts of pairs, not probabilities. ``counts[i - 1, j - 1]`` is the number of pairs with the
+        grey levels i and j, as `radlib.joint_intensity_matrix` returns it.
+
+    Returns
+    -------
+    dict of str to float
+        The features by name, such as "cm_contrast". All are NaN if every count is 0.
+
+    Raises
+    ------
+    ValueError
+        If the matrix is not square, has more than 4,096 rows, or holds anything but whole numbers
+        from 0 to ``2**31 - 1``.
+
+    Examples
+    --------
+    Two of these four pairs differ by one level, so the mean squared difference is 0.5.
+
+    >>> from radlib.texture import matrix_features
     >>> matrix_features([[2, 1], [1, 0]])["cm_contrast"]
     0.5
     """
     counts = np.asarray(counts)
     if counts.ndim != 2 or counts.shape[0] != counts.shape[1]:
         raise ValueError(f"A matrix of counts is square, but this has shape {counts.shape}.")
-    n_levels = checks.whole(len(counts), "The number of grey levels", MAX_LEVELS)
-    wrong = counts[~((counts >= 0) & (counts < 2**31) & (counts == np.floor(counts)))]
-    if wrong.size:
-        raise ValueError(f"Counts are whole numbers from 0 to {2**31 - 1:,}, not {wrong[0]}.")
-    i, j = np.nonzero(counts)
-    matrix, used, *_ = scratch = empty_matrix(n_levels, i.size)
-    matrix[1:, 1:] = counts
-    used[: i.size] = (i + 1) << 16 | (j + 1)
-    out = np.zeros(len(NAMES["cm"]))
-    return averaged("cm", out, _drain(scratch, i.size, out))
+    n_levels = checks.whole_number(len(counts), "The number of grey levels", MAX_LEVELS)
+    is_count = (counts >= 0) & (counts < 2**31) & (counts == np.floor(counts))
+    if not is_count.all():
+        wrong = counts[~is_count][0]
+        raise ValueError(f"Counts are whole numbers from 0 to {2**31 - 1:,}, not {wrong}.")
+    rows, columns = np.nonzero(counts)
+    n_occupied = rows.size
+    matrix = empty_matrix(n_levels, n_occupied)
+    matrix.counts[1:, 1:] = counts
+    matrix.occupied[:n_occupied] = pack_cell(rows + 1, columns + 1)
+    sums = np.zeros(len(NAMES["cm"]))
+    has_pairs = _add_one_matrix(matrix, n_occupied, sums)
+    return mean_features("cm", sums, int(has_pairs))
 
 
 def mean_pair_features(
@@ -136,13 +140,30 @@ def mean_pair_features(
     offsets: Sequence[Offset],
     mask: np.ndarray | None = None,
 ) -> dict[str, float]:
-    """The `cm` features, averaged over every number of `levels` and every offset that has a pair.
+    """Average the co-occurrence features over several offsets and numbers of grey levels.
 
-    The images are scaled to [0, 1], and with N levels a value v has the level
-    min(floor(N v), N - 1) + 1. One image gives its symmetric co-occurrence matrices. Two give
-    their joint intensity matrices, which pair `first` at a voxel with `second` an offset away.
+    Parameters
+    ----------
+    first : ndarray
+        An image that has been scaled to the range 0 to 1. With N levels, a value v has the level
+        ``min(floor(N * v), N - 1) + 1``.
+    second : ndarray, optional
+        Another such image. With it, the matrices are the joint intensity matrices of the two.
+        Without it, they are the symmetric GLCMs of `first`.
+    levels : sequence of int
+        The numbers of grey levels.
+    offsets : sequence of tuple of int
+        The offsets, as (dz, dy, dx) or (dy, dx). One that gives no pair is left out.
+    mask : ndarray, optional
+        The region. The default is the whole image.
+
+    Returns
+    -------
+    dict of str to float
+        The mean of each ``cm`` feature.
     """
-    level_counts = sorted((checks.whole(n, "levels", MAX_LEVELS) for n in levels), reverse=True)
+    level_counts = [checks.whole_number(n, "levels", MAX_LEVELS) for n in levels]
+    level_counts.sort(reverse=True)
     if not level_counts:
         raise ValueError("Give at least one number of levels.")
     offsets = checks.as_offsets(offsets)
@@ -153,15 +174,92 @@ def mean_pair_features(
                 f"Scale the image to [0, 1] first: it runs from {values.min()} to {values.max()}."
             )
     steps = grid.steps(offsets)
-    out, n_matrices = np.zeros(len(NAMES["cm"])), 0
-    most_cells = min(grid.voxels.size, (level_counts[0] + 1) ** 2)
-    cells, counts = np.empty((2, steps.size, most_cells), np.int32)
-    listed = ListedCells(cells, counts, np.empty(steps.size, np.int64))
-    for finer, n_levels in pairwise([0, *level_counts]):
-        halve = finer == 2 * n_levels  # then each level is two finer ones, and needs no new count
+    symmetric = second is None
+    max_occupied = min(grid.voxels.size, (level_counts[0] + 1) ** 2)
+    cells, counts = np.empty((2, steps.size, max_occupied), np.int32)
+    previous = _SparseMatrices(cells, counts, np.empty(steps.size, np.int64))
+    sums = np.zeros(len(NAMES["cm"]))
+    n_matrices = 0
+    for previous_n_levels, n_levels in pairwise([0, *level_counts]):
+        halve = previous_n_levels == 2 * n_levels
         if not halve:
-            laid = [grid.lay(fixed_number(values, n_levels, 0, 1)) for values in images]
-        pairs = Pairs(laid[0], laid[-1], grid.voxels, steps)
-        scratch = empty_matrix(n_levels, grid.voxels.size)
-        n_matrices += _add_and_list(pairs, halve, second is None, scratch, listed, out)
-    return averaged("cm", out, n_matrices)
+            padded = [grid.embed(fixed_bin_number(values, n_levels, 0, 1)) for values in images]
+        pairs = _Pairs(padded[0], padded[-1], grid.voxels, steps)
+        matrix = empty_matrix(n_levels, grid.voxels.size)
+        n_matrices += _add_each_step(pairs, halve, symmetric, matrix, previous, sums)
+    return mean_features("cm", sums, n_matrices)
+
+
+def _region_values(
+    first: np.ndarray, second: np.ndarray | None, mask: np.ndarray | None, offsets: list[Offset]
+) -> tuple[Grid, list[np.ndarray]]:
+    """Check one or two images, and return the region's grid and each image's values in it."""
+    volumes = [checks.as_volume(first)]
+    if second is not None:
+        volumes.append(checks.as_matching_volume(second, volumes[0], "second image"))
+    box, inside = checks.as_region(mask, volumes[0])
+    values = [checks.finite_values(volume[box], inside) for volume in volumes]
+    return Grid.around(inside, offsets), values
+
+
+@kernel
+def _count_all_pairs(pairs: _Pairs, counts: np.ndarray) -> None:
+    """Count the pairs of every step into one matrix."""
+    for step in pairs.steps:
+        for voxel in pairs.voxels:
+            i = pairs.first[unsigned(voxel)]
+            j = pairs.second[unsigned(voxel + step)]
+            counts[unsigned(i), unsigned(j)] += 1
+
+
+@kernel
+def _add_one_matrix(matrix: Matrix, n_occupied: int, out: np.ndarray) -> bool:
+    """Add the features of a matrix that need not be symmetric, and say whether it had a pair."""
+    return add_features_and_clear(matrix, n_occupied, np.bool_(False), out)
+
+
+@subkernel
+def _halve_levels(cells: np.ndarray, counts: np.ndarray, matrix: Matrix) -> int:
+    """Fill a matrix from the cells of one with twice the levels. Return how many are occupied."""
+    n_occupied = 0
+    for k in range(cells.size):
+        fine_i, fine_j = unpack_cell(cells[k])
+        i = (fine_i + 1) // 2
+        j = (fine_j + 1) // 2
+        count = matrix.counts[unsigned(i), unsigned(j)]
+        matrix.counts[unsigned(i), unsigned(j)] = count + counts[k]
+        matrix.occupied[unsigned(n_occupied)] = pack_cell(i, j)
+        n_occupied += count == 0
+    return n_occupied
+
+
+@kernel
+def _add_each_step(
+    pairs: _Pairs,
+    halve: bool,
+    symmetric: bool,
+    matrix: Matrix,
+    previous: _SparseMatrices,
+    out: np.ndarray,
+) -> int:
+    """Add the features of each step's matrix, and return the number of matrices that had a pair.
+
+    With `halve`, the matrices are made from those in `previous`. They then replace them there.
+    """
+    first, second, voxels, steps = pairs
+    n_matrices = 0
+    for row in range(steps.size):
+        cells, counts = previous.cells[row], previous.counts[row]
+        if halve:
+            n_occupied = _halve_levels(cells[: previous.n_occupied[row]], counts, matrix)
+        else:
+            step = steps[row]
+            n_occupied = count_pairs(first, second, voxels, step, symmetric, matrix, np.int64(0))
+        previous.n_occupied[row] = n_occupied
+        for k in range(n_occupied):
+            cell = matrix.occupied[k]
+            i, j = unpack_cell(cell)
+            cells[k] = cell
+            counts[k] = matrix.counts[unsigned(i), unsigned(j)]
+        n_matrices += add_features_and_clear(matrix, n_occupied, symmetric, out)
+    return n_matrices

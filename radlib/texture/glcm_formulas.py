@@ -1,6 +1,17 @@
-"""The co-occurrence features, from a matrix's four margins and three sums over its cells.
+"""The 25 co-occurrence features, computed without the matrix itself.
 
-No formula needs the matrix itself, so a kernel may keep these up to date however it likes.
+Every feature follows from four sums over the cells, and four *marginals*: the counts of pairs by
+their first level i, their second level j, the difference ``|i - j|`` and the sum ``i + j``. For the
+example in `radlib.texture.glcm`::
+
+    Matrix      Value           0  1  2  3  4  5  6
+    2 1 1       By i, or by j      4  1  3
+    1 0 0       By |i - j|      4  2  2
+    1 0 2       By i + j              2  2  2  0  2
+
+The contrast, for example, is (4 * 0 + 2 * 1 + 2 * 4) / 8 = 1.25. Even the correlation needs no
+cells, because ``var(i + j) = var(i) + var(j) + 2 cov(i, j)``. So with N levels the formulas take
+about N operations in place of N², and a moving window can update the marginals as it slides.
 """
 
 import math
@@ -9,14 +20,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from radlib.texture.kernel import add, entropy, part
+from radlib.texture.kernel import add, entropy, subkernel
 
-# Rows of the margins: pairs counted by i, by j, by |i - j| and by i + j.
+# The rows of the marginals: pairs counted by i, by j, by |i - j| and by i + j.
 FIRST, SECOND, DIFFERENCE, SUM = range(4)
 
 
 class CellSums(NamedTuple):
-    """Over the counts n in a matrix's cells."""
+    """Summaries of the counts n in a matrix's cells.
+
+    Attributes
+    ----------
+    total, largest, squares, n_log_n : float
+        The sum of n, the largest n, the sum of n², and the sum of n log n.
+    """
 
     total: float
     largest: float
@@ -25,7 +42,13 @@ class CellSums(NamedTuple):
 
 
 class Entropies(NamedTuple):
-    """Of the four margins."""
+    """The entropies of the four marginals.
+
+    Attributes
+    ----------
+    first, second, difference, sum : float
+        The entropy in bits of i, of j, of ``|i - j|`` and of ``i + j``.
+    """
 
     first: float
     second: float
@@ -33,107 +56,162 @@ class Entropies(NamedTuple):
     sum: float
 
 
-def new_margins(n_levels: int) -> np.ndarray:
+def empty_marginals(n_levels: int) -> np.ndarray:
+    """Make the four marginals, with no counts.
+
+    Parameters
+    ----------
+    n_levels : int
+        The number of grey levels.
+
+    Returns
+    -------
+    ndarray of uint32
+        A row for each of `FIRST`, `SECOND`, `DIFFERENCE` and `SUM`.
+    """
     return np.zeros((4, 2 * n_levels + 1), np.uint32)
 
 
 @lru_cache(maxsize=32)
 def difference_weights(n_levels: int) -> np.ndarray:
-    """What the five inverse-difference features give to each |i - j|."""
-    k = np.arange(float(n_levels))
-    share = k / n_levels
-    return 1 / np.array([1 + k, 1 + share, 1 + k**2, 1 + share**2, np.where(k, k**2, np.inf)])
+    """Tabulate the weights that five features give to each difference in grey level.
+
+    Parameters
+    ----------
+    n_levels : int
+        The number of grey levels.
+
+    Returns
+    -------
+    ndarray of shape (5, n_levels)
+        A row for each feature, and a column for each difference from 0.
+    """
+    difference = np.arange(float(n_levels))
+    normalised = difference / n_levels
+    denominators = [
+        1 + difference,  # inverse difference
+        1 + normalised,  # the same, normalised
+        1 + difference**2,  # inverse difference moment
+        1 + normalised**2,  # the same, normalised
+        np.where(difference > 0, difference**2, np.inf),  # inverse variance
+    ]
+    return 1 / np.array(denominators)
 
 
-@part
+@subkernel
 def _mean(counts: np.ndarray, total: float) -> float:
-    summed = 0.0
+    """Compute the mean of a marginal, in which ``counts[k]`` pairs have the value k."""
+    weighted_sum = 0.0
     for k in range(counts.size):
-        summed += float(counts[k]) * np.int32(k)
-    return summed / total
+        weighted_sum += float(counts[k]) * np.int32(k)
+    return weighted_sum / total
 
 
-@part
-def add_pair_formulas(
-    margins: np.ndarray,
+@subkernel
+def add_glcm_features(
+    marginals: np.ndarray,
     weights: np.ndarray,
-    cells: CellSums,
+    cell_sums: CellSums,
     entropies: Entropies,
     symmetric: bool,
     out: np.ndarray,
 ) -> None:
-    """Adds the `cm` features to `out`, in the catalogue's order."""
-    total, largest, squares, sum_n_log_n = cells
+    """Compute the features of one co-occurrence matrix that has at least one pair.
+
+    Parameters
+    ----------
+    marginals : ndarray of uint32
+        The matrix's four marginals.
+    weights : ndarray
+        The result of `difference_weights`.
+    cell_sums : CellSums
+        The summaries of its cells.
+    entropies : Entropies
+        The entropies of the marginals.
+    symmetric : bool
+        Whether the matrix is symmetric. If so, the marginals by i and by j are not read.
+    out : ndarray
+        The features are added to it, in the catalogue's order.
+    """
+    total, largest, squares, sum_n_log_n = cell_sums
     n_levels = weights.shape[1]
     entropy_i, entropy_j, diff_entropy, sum_entropy = entropies
 
-    diff_avg = contrast = inverse = inverse_norm = moment = moment_norm = inverse_var = 0.0
+    # The distribution of |i - j|.
+    diff_avg = contrast = inv_diff = inv_diff_norm = inv_moment = inv_moment_norm = inv_var = 0.0
     for k in range(n_levels):
-        count, gap = float(margins[DIFFERENCE, k]), float(np.int32(k))
-        diff_avg += count * gap
-        contrast += count * gap * gap
-        inverse += count * weights[0, k]
-        inverse_norm += count * weights[1, k]
-        moment += count * weights[2, k]
-        moment_norm += count * weights[3, k]
-        inverse_var += count * weights[4, k]
+        count = float(marginals[DIFFERENCE, k])
+        difference = float(np.int32(k))
+        diff_avg += count * difference
+        contrast += count * difference * difference
+        inv_diff += count * weights[0, k]
+        inv_diff_norm += count * weights[1, k]
+        inv_moment += count * weights[2, k]
+        inv_moment_norm += count * weights[3, k]
+        inv_var += count * weights[4, k]
     diff_avg /= total
     contrast /= total
 
-    sum_avg = _mean(margins[SUM], total)
+    # The distribution of i + j. The cluster features are its central moments.
+    sum_avg = _mean(marginals[SUM], total)
     tendency = shade = prominence = 0.0
     for k in range(2 * n_levels + 1):
-        d = np.int32(k) - sum_avg
-        weighted = margins[SUM, k] * d * d
-        tendency += weighted
-        shade += weighted * d
-        prominence += weighted * d * d
-    share = 1 / total
-    tendency *= share
+        deviation = np.int32(k) - sum_avg
+        squared = marginals[SUM, k] * deviation * deviation
+        tendency += squared
+        shade += squared * deviation
+        prominence += squared * deviation * deviation
+    per_pair = 1 / total
+    tendency *= per_pair
 
+    # The distributions of i and of j.
     mean_i = mean_j = sum_avg / 2
     var_i = var_j = (tendency + contrast) / 4
     if not symmetric:
-        mean_i, mean_j = _mean(margins[FIRST], total), _mean(margins[SECOND], total)
+        mean_i = _mean(marginals[FIRST], total)
+        mean_j = _mean(marginals[SECOND], total)
         var_i = var_j = 0.0
         for k in range(n_levels + 1):
-            var_i += margins[FIRST, k] * (k - mean_i) * (k - mean_i) * share
-            var_j += margins[SECOND, k] * (k - mean_j) * (k - mean_j) * share
+            var_i += marginals[FIRST, k] * (k - mean_i) * (k - mean_i) * per_pair
+            var_j += marginals[SECOND, k] * (k - mean_j) * (k - mean_j) * per_pair
     covariance = (tendency - var_i - var_j) / 2
     if var_i > 0 and var_j > 0:
         correlation = covariance / math.sqrt(var_i * var_j)
     else:
         correlation = 1.0 if var_i == var_j else 0.0
+
+    # Haralick's HXY1 and HXY2 both equal the sum of the entropies of i and j.
     joint_entropy = entropy(sum_n_log_n, total)
-    # Haralick's HXY1 and HXY2 both equal the sum of the margins' entropies.
-    information = entropy_i + entropy_j - joint_entropy
-    if information < 1e-12:  # rounding, which the square root below would magnify
-        information = 0.0
-    values = (
-        largest / total,
-        mean_i,
-        var_i,
+    mutual_information = entropy_i + entropy_j - joint_entropy
+    if mutual_information < 1e-12:  # rounding, which the square root below would magnify
+        mutual_information = 0.0
+
+    features = (
+        largest / total,  # joint maximum
+        mean_i,  # joint average
+        var_i,  # joint variance
         joint_entropy,
         diff_avg,
-        max(contrast - diff_avg * diff_avg, 0.0),
+        max(contrast - diff_avg * diff_avg, 0.0),  # difference variance
         diff_entropy,
         sum_avg,
-        tendency,
+        tendency,  # sum variance
         sum_entropy,
-        squares / (total * total),
+        squares / (total * total),  # angular second moment
         contrast,
-        diff_avg,
-        inverse / total,
-        inverse_norm / total,
-        moment / total,
-        moment_norm / total,
-        inverse_var * share,
+        diff_avg,  # dissimilarity
+        inv_diff / total,
+        inv_diff_norm / total,
+        inv_moment / total,
+        inv_moment_norm / total,
+        inv_var * per_pair,
         correlation,
-        covariance + mean_i * mean_j,
+        covariance + mean_i * mean_j,  # autocorrelation
         tendency,
-        shade * share,
-        prominence * share,
-        -information / max(entropy_i, entropy_j) if information > 0 else 0.0,
-        math.sqrt(1 - math.exp(-2 * information)),
+        shade * per_pair,
+        prominence * per_pair,
+        # Information correlations 1 and 2
+        -mutual_information / max(entropy_i, entropy_j) if mutual_information > 0 else 0.0,
+        math.sqrt(1 - math.exp(-2 * mutual_information)),
     )
-    add(out, values)
+    add(out, features)

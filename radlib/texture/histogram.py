@@ -1,49 +1,90 @@
-"""The intensity histogram (`ih`)."""
+"""The intensity histogram, whose features have the prefix ``ih``.
+
+The histogram counts the voxels of each grey level. The levels 1, 1, 2, 4 have the histogram
+2, 1, 0, 1. Its uniformity is the sum of the squared fractions, (4 + 1 + 0 + 1) / 16:
+
+>>> import radlib
+>>> radlib.features([[1, 1, 2, 4]], bins=4, families=["ih_mode", "ih_uniformity"])
+{'ih_mode': 1.0, 'ih_uniformity': 0.375}
+
+Sixteen of the features are the intensity statistics of the grey levels, which need them in order.
+Repeating each level as often as the histogram says puts them in order with no sorting.
+"""
 
 import numpy as np
 
 from radlib.texture import statistics
 from radlib.texture.grid import Region, Sums
-from radlib.texture.kernel import at, kernel
+from radlib.texture.kernel import kernel, unsigned
 
 N_SHARED = 16  # the statistics that `stat` and `ih` both have, and that both list first
 
 
 def count(region: Region) -> np.ndarray:
-    """A row for each piece: how many of its voxels have each level, from 0."""
+    """Count the voxels of each grey level.
+
+    Parameters
+    ----------
+    region : Region
+        The discretised region.
+
+    Returns
+    -------
+    ndarray of int32
+        A row for each subregion, and a column for each level. Column 0 is empty.
+    """
     histograms = np.zeros((region.bounds.size - 1, region.n_levels + 1), np.int32)
-    _count(region, histograms)
+    _count_levels(region, histograms)
     return histograms
 
 
 @kernel
-def _count(region: Region, histograms: np.ndarray) -> None:
-    for piece in range(len(histograms)):
-        for k in range(region.bounds[piece], region.bounds[piece + 1]):
-            histograms[piece, at(region.levels[at(region.voxels[at(k)])])] += 1
+def _count_levels(region: Region, histograms: np.ndarray) -> None:
+    """Add each voxel to its subregion's histogram."""
+    for subregion in range(len(histograms)):
+        for k in range(region.bounds[subregion], region.bounds[subregion + 1]):
+            voxel = region.voxels[unsigned(k)]
+            histograms[subregion, unsigned(region.levels[unsigned(voxel)])] += 1
 
 
 def measure(histograms: np.ndarray) -> Sums:
-    """The features of each row that `count` gave."""
-    counts = histograms[:, 1:]
-    sizes = counts.sum(axis=1, keepdims=True)
-    # Each row's levels in order, and then NaN up to the length of the longest.
-    levels = np.arange(1.0, histograms.shape[1] + 1)
-    levels[-1] = np.nan
-    repeats = np.concatenate([counts, sizes.max() - sizes], axis=1)
-    ordered = np.tile(levels, len(counts)).repeat(repeats.ravel()).reshape(len(counts), -1)
-    shared = statistics.measure(ordered)
+    """Compute the intensity histogram features.
 
-    shares = counts / np.maximum(sizes, 1)
+    Parameters
+    ----------
+    histograms : ndarray
+        The result of `count`.
+
+    Returns
+    -------
+    Sums
+        The features of each histogram. An empty one counts as no matrix, and has zeros.
+    """
+    counts = histograms[:, 1:]
+    n_voxels = counts.sum(axis=1, keepdims=True)
+    shared = statistics.measure(_sorted_levels(counts, n_voxels))
+
+    fractions = counts / np.maximum(n_voxels, 1)
+    log_fractions = np.log2(np.where(counts > 0, fractions, 1))
     gradient = np.gradient(counts, axis=1) if counts.shape[1] > 1 else np.zeros(counts.shape)
-    own = (
-        counts.argmax(axis=1) + 1,
-        0 - (shares * np.log2(shares + (counts == 0))).sum(axis=1),
-        (shares * shares).sum(axis=1),
+    histogram_features = (
+        counts.argmax(axis=1) + 1,  # mode
+        0 - (fractions * log_fractions).sum(axis=1),  # entropy; a plain minus would give -0.0
+        (fractions * fractions).sum(axis=1),  # uniformity
         gradient.max(axis=1),
         gradient.argmax(axis=1) + 1,
         gradient.min(axis=1),
         gradient.argmin(axis=1) + 1,
     )
-    features = np.concatenate([shared.features[:, :N_SHARED].T, own]) * shared.matrices
-    return Sums(np.ascontiguousarray(features.T), shared.matrices)
+    by_feature = np.concatenate([shared.features[:, :N_SHARED].T, histogram_features])
+    by_feature *= shared.matrices  # as in every `Sums`, a mean times its number of matrices
+    return Sums(np.ascontiguousarray(by_feature.T), shared.matrices)
+
+
+def _sorted_levels(counts: np.ndarray, n_voxels: np.ndarray) -> np.ndarray:
+    """Expand each histogram into its voxels' levels, in order, and pad the rows with NaN."""
+    n_rows, n_levels = counts.shape
+    levels = np.arange(1.0, n_levels + 2)
+    levels[-1] = np.nan
+    repeats = np.concatenate([counts, n_voxels.max() - n_voxels], axis=1)
+    return np.tile(levels, n_rows).repeat(repeats.ravel()).reshape(n_rows, -1)

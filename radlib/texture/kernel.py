@@ -1,6 +1,21 @@
-"""How the kernels are compiled, and the entropy table that they share.
+"""How the kernels are compiled, and the arithmetic that they share.
 
-A kernel allocates nothing and checks nothing: the Python function beside it does both.
+A *kernel* is a loop that numba compiles to machine code. It allocates nothing and checks nothing.
+The Python function beside it checks the input, and passes in the working arrays and the output.
+
+Three habits make the kernels fast, and explain why they look as they do:
+
+- An index is wrapped in ``unsigned(...)``. numba then omits its test for a negative index.
+- Arrays are cleared and added with plain loops (`fill`, `add`), because numpy's expressions would
+  allocate temporary arrays.
+- A constant that is passed to another compiled function is wrapped, as in ``np.int64(0)``.
+  Otherwise numba compiles that function again for each literal value.
+
+Entropies are computed from integer counts. If the counts ``n`` add up to ``N``, the entropy is
+``(N log N - sum(n log n)) / N``. So it needs only ``n log n``, which is read from a table.
+
+>>> float(histogram_entropy(np.array([2, 1, 1]), 4))  # (4 * 2 - 2 * 1) / 4 bits
+1.5
 """
 
 import math
@@ -12,8 +27,7 @@ import numpy as np
 
 from radlib.jit import compiled, compiled_into_callers
 
-# An unsigned index spares numba its test for counting from the end.
-at = numba.uintp
+unsigned = numba.uintp
 
 _OPTIONS = {
     "error_model": "numpy",
@@ -24,47 +38,130 @@ _OPTIONS = {
 
 
 def kernel(function: Callable) -> Any:
-    """For what Python calls. It is compiled on first use."""
+    """Compile a kernel that Python calls.
+
+    Parameters
+    ----------
+    function : callable
+        A function that allocates no arrays.
+
+    Returns
+    -------
+    callable
+        The kernel. It is compiled on first use, and lets other threads run while it works.
+    """
     return compiled(function, nogil=True, **_OPTIONS)
 
 
-def part(function: Callable) -> Any:
-    """For what only kernels call."""
+def subkernel(function: Callable) -> Any:
+    """Mark a function that only kernels call.
+
+    Parameters
+    ----------
+    function : callable
+        A function that allocates no arrays.
+
+    Returns
+    -------
+    callable
+        The function, which is now compiled into each kernel that calls it.
+    """
     return compiled_into_callers(function, **_OPTIONS)
 
+
+at, part = unsigned, subkernel  # until the recipes have moved
 
 _TABLE_SIZE = 4096
 _N_LOG_N = np.array([n * math.log2(max(n, 1)) for n in range(_TABLE_SIZE)])
 
 
-@part
+@subkernel
 def n_log_n(count: float) -> float:
-    return _N_LOG_N[at(int(count))] if count < _TABLE_SIZE else count * math.log2(count)
+    """Compute a count's term of an entropy.
+
+    Parameters
+    ----------
+    count : float
+        A whole number, 0 or more.
+
+    Returns
+    -------
+    float
+        ``count * log2(count)``, and 0 for a count of 0.
+    """
+    if count < _TABLE_SIZE:
+        return _N_LOG_N[unsigned(int(count))]
+    return count * math.log2(count)
 
 
-@part
+@subkernel
 def entropy(sum_n_log_n: float, total: float) -> float:
-    """The entropy in bits of whole counts, from their total and their sum of n log n."""
-    excess = n_log_n(total) - sum_n_log_n
+    """Compute the entropy of a histogram from two sums over its bins.
+
+    Parameters
+    ----------
+    sum_n_log_n : float
+        The sum of `n_log_n` over the counts.
+    total : float
+        The sum of the counts.
+
+    Returns
+    -------
+    float
+        The entropy in bits.
+    """
+    total_bits = n_log_n(total) - sum_n_log_n
     # Two occupied bins give at least 2, so anything less is rounding about an exact zero.
-    return excess / total if excess > 1 else 0.0
+    return total_bits / total if total_bits > 1 else 0.0
 
 
-@part
+@subkernel
 def histogram_entropy(counts: np.ndarray, total: float) -> float:
-    summed = 0.0
+    """Compute the entropy of a histogram.
+
+    Parameters
+    ----------
+    counts : ndarray
+        The count in each bin.
+    total : float
+        The sum of the counts.
+
+    Returns
+    -------
+    float
+        The entropy in bits.
+    """
+    sum_n_log_n = 0.0
     for k in range(counts.size):
-        summed += n_log_n(float(counts[k]))
-    return entropy(summed, total)
+        sum_n_log_n += n_log_n(float(counts[k]))
+    return entropy(sum_n_log_n, total)
 
 
-@part
+@subkernel
 def fill(array: np.ndarray, value: float) -> None:
+    """Set every element of an array.
+
+    Parameters
+    ----------
+    array : ndarray
+        A 1D array, which is changed in place.
+    value : float
+        The new value.
+    """
     for k in range(array.size):
         array[k] = value
 
 
-@part
+@subkernel
 def add(out: np.ndarray, values: tuple) -> None:
+    """Add a tuple of numbers to an array, element by element.
+
+    Parameters
+    ----------
+    out : ndarray
+        A 1D array, which is changed in place.
+    values : tuple of float
+        The numbers to add.
+    """
     for k in range(len(values)):
         out[k] += values[k]

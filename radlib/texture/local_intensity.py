@@ -1,4 +1,23 @@
-"""Local intensity (`loc`): the mean in a sphere of 1 cm³, where it is highest."""
+"""Local intensity, whose two features have the prefix ``loc``.
+
+Both are the mean intensity in a sphere of 1 cm³, which has a radius of 6.2 mm. The sphere may
+extend beyond the region, but not beyond the image. For the *local* peak, it is centred on the
+region's brightest voxel. For the *global* peak, it is centred on whichever voxel of the region
+gives the highest mean. With voxels of 5 mm in a line, a sphere holds a voxel and its two
+neighbours::
+
+    Image        0    9  0  6  6  0
+    Sphere mean  4.5  3  5  4  4  3
+
+>>> import radlib
+>>> radlib.features([[0, 9, 0, 6, 6, 0]], spacing=(5, 5), families="loc")
+{'loc_peak_loc': 3.0, 'loc_peak_glob': 5.0}
+
+A sphere has about 1,000 voxels of 1 mm, but the kernel does not add them one by one. It treats the
+sphere as a stack of discs along x. Going from the pole to the centre, each disc is the previous one
+plus a few more (dz, dy) offsets. So one running sum gives every disc, and the cost follows the area
+of the largest disc, not the sphere's volume. Neighbouring voxels share those sums.
+"""
 
 import math
 from functools import lru_cache
@@ -6,10 +25,10 @@ from functools import lru_cache
 import numpy as np
 
 from radlib.texture.checks import Spacing
-from radlib.texture.kernel import at, fill, kernel
+from radlib.texture.kernel import fill, kernel, unsigned
 
 PEAK_RADIUS = 10 * (3 / (4 * math.pi)) ** (1 / 3)  # mm
-_STRETCH = 1024  # voxels at a time, to stay in the fastest cache
+_CHUNK = 1024  # voxels at a time, to stay in the processor's fastest cache
 
 
 def measure(
@@ -19,55 +38,95 @@ def measure(
     values: np.ndarray,
     spacing: Spacing,
 ) -> dict[str, float]:
-    """`values` are those of the voxels `inside` the `box` of the `volume`."""
-    reach = tuple(
-        min(int(PEAK_RADIUS / d), n - 1) for d, n in zip(spacing, volume.shape, strict=True)
-    )
-    rows = _sphere_rows(spacing, reach)
-    starts = [side.indices(n)[0] - r for side, n, r in zip(box, volume.shape, reach, strict=True)]
-    shape = [n + 2 * r for n, r in zip(inside.shape, reach, strict=True)]
-    near = volume[tuple(slice(max(s, 0), s + n) for s, n in zip(starts, shape, strict=True))]
-    place = tuple(
-        slice(max(-s, 0), max(-s, 0) + n) for s, n in zip(starts, near.shape, strict=True)
-    )
+    """Compute the local and the global intensity peak.
+
+    Parameters
+    ----------
+    volume : ndarray
+        The whole (z, y, x) image. A voxel that is not finite is left out of any sphere.
+    box : tuple of slice
+        The region's bounding box.
+    inside : ndarray of bool
+        Which voxels of the box are in the region.
+    values : ndarray of float64
+        The intensities of those voxels.
+    spacing : tuple of float
+        The voxel size in mm along z, y and x.
+
+    Returns
+    -------
+    dict of str to float
+        The features by name.
+    """
+    # Along each axis, pad the box by the sphere's radius. The image may not fill all of that.
+    radius_list, padded_shape, source, target = [], [], [], []
+    for axis, image_size in enumerate(volume.shape):
+        radius = min(int(PEAK_RADIUS / spacing[axis]), image_size - 1)
+        start = box[axis].indices(image_size)[0] - radius
+        padded_size = inside.shape[axis] + 2 * radius
+        first, stop = max(start, 0), min(start + padded_size, image_size)
+        radius_list.append(radius)
+        padded_shape.append(padded_size)
+        source.append(slice(first, stop))
+        target.append(slice(first - start, stop - start))
+    radii = tuple(radius_list)
+    surroundings = volume[tuple(source)]
+    sphere_rows = _sphere_rows(spacing, radii)
 
     def sphere_sums(field: np.ndarray) -> np.ndarray:
-        padded, sums = np.zeros(shape), np.zeros((*inside.shape[:2], shape[2]))
-        padded[place] = field
-        flat = padded.reshape(shape[0], -1), sums.reshape(len(sums), -1)
-        _sum_spheres(*flat, shape[2], reach, rows, np.empty(_STRETCH + 2 * reach[2]))
-        return sums[:, :, : inside.shape[2]][inside]
+        depth, rows, columns = inside.shape
+        width = padded_shape[2]
+        padded = np.zeros(padded_shape)
+        padded[tuple(target)] = field
+        sums = np.zeros((depth, rows, width))
+        disc_sums = np.empty(_CHUNK + 2 * radii[2])
+        flat_slices = padded.reshape(len(padded), -1)
+        _sum_spheres(flat_slices, sums.reshape(depth, -1), width, radii, sphere_rows, disc_sums)
+        return sums[:, :, :columns][inside]
 
-    finite = np.isfinite(near)
+    finite = np.isfinite(surroundings)
     if not finite.all():
-        means = sphere_sums(np.where(finite, near, 0)) / sphere_sums(finite)
-    elif list(near.shape) == shape:
-        means = sphere_sums(near) / _sphere(spacing, reach).sum()
-    else:  # the image's edge cuts the spheres along each axis by itself
-        z, y, x = map(_in_image, place, inside.shape, reach)
-        by_slice = (y @ _sphere(spacing, reach) @ x.T).reshape(z.shape[1], -1)
-        means = sphere_sums(near) / (z @ by_slice)[inside.reshape(len(z), -1)]
-    local = means[values == values.max()].max()
-    return {"loc_peak_loc": float(local), "loc_peak_glob": float(means.max())}
+        means = sphere_sums(np.where(finite, surroundings, 0)) / sphere_sums(finite)
+    elif list(surroundings.shape) == padded_shape:
+        means = sphere_sums(surroundings) / _sphere(spacing, radii).sum()
+    else:
+        means = sphere_sums(surroundings) / _voxels_in_image(inside, target, spacing, radii)
+    local_peak = means[values == values.max()].max()
+    return {"loc_peak_loc": float(local_peak), "loc_peak_glob": float(means.max())}
 
 
-def _in_image(image: slice, n: int, reach: int) -> np.ndarray:
-    """[k, d]: whether the sphere about the box's voxel k has its place d in the image."""
-    places = np.arange(n)[:, None] + np.arange(2 * reach + 1)
-    return ((places >= image.start) & (places < image.stop)).astype(float)
+def _voxels_in_image(
+    inside: np.ndarray, image: list[slice], spacing: Spacing, radii: tuple[int, ...]
+) -> np.ndarray:
+    """Count the voxels of each sphere that lie in the `image`, a part of the padded box.
+
+    The image's edge cuts each axis independently, so three matrix products give every count.
+    """
+    in_image = []  # for each axis: [voxel of the box, position within its sphere]
+    for limits, size, radius in zip(image, inside.shape, radii, strict=True):
+        positions = np.arange(size)[:, None] + np.arange(2 * radius + 1)
+        in_image.append(((positions >= limits.start) & (positions < limits.stop)).astype(float))
+    along_z, along_y, along_x = in_image
+    by_slice = along_y @ _sphere(spacing, radii) @ along_x.T
+    counts = along_z @ by_slice.reshape(len(by_slice), -1)
+    return counts[inside.reshape(len(inside), -1)]
 
 
 @lru_cache(maxsize=2)
-def _sphere(spacing: Spacing, reach: tuple[int, ...]) -> np.ndarray:
-    z, y, x = np.ix_(*(np.arange(-r, r + 1) * d for r, d in zip(reach, spacing, strict=True)))
+def _sphere(spacing: Spacing, radii: tuple[int, ...]) -> np.ndarray:
+    """Make an array that is 1 in the sphere, and 0 in the rest of its box."""
+    axes = [np.arange(-r, r + 1) * size for r, size in zip(radii, spacing, strict=True)]
+    z, y, x = np.ix_(*axes)
     return (z**2 + y**2 + x**2 <= PEAK_RADIUS**2).astype(float)
 
 
 @lru_cache(maxsize=8)
-def _sphere_rows(spacing: Spacing, reach: tuple[int, ...]) -> np.ndarray:
-    """For a quarter of the sphere's rows, the longest first: dz, dy and the largest dx."""
-    lengths = _sphere(spacing, reach)[reach[0] :, reach[1] :, reach[2] :].sum(axis=2)
-    rows = np.column_stack([*np.nonzero(lengths), lengths[lengths > 0] - 1]).astype(np.int64)
+def _sphere_rows(spacing: Spacing, radii: tuple[int, ...]) -> np.ndarray:
+    """List dz, dy and the largest dx for one quarter of the sphere's rows, the longest first."""
+    octant = _sphere(spacing, radii)[radii[0] :, radii[1] :, radii[2] :]
+    lengths = octant.sum(axis=2)
+    dz, dy = np.nonzero(lengths)
+    rows = np.column_stack([dz, dy, lengths[dz, dy] - 1]).astype(np.int64)
     return rows[np.argsort(-rows[:, 2], kind="stable")]
 
 
@@ -76,31 +135,34 @@ def _sum_spheres(
     padded: np.ndarray,
     sums: np.ndarray,
     width: int,
-    reach: tuple[int, int, int],
+    radii: tuple[int, int, int],
     rows: np.ndarray,
-    disc: np.ndarray,
+    disc_sums: np.ndarray,
 ) -> None:
-    """A sphere is a stack of discs along x, each of which is the last one and a few more rows.
-
-    Both images have their slices flattened, with rows of one `width`.
-    """
-    rz, ry, rx = reach
+    """Sum the sphere about each voxel. Both images have flattened slices, with rows of `width`."""
+    radius_z, radius_y, radius_x = radii
+    n_centres = sums.shape[1] - 2 * radius_x
     for z in range(len(sums)):
-        for start in range(0, sums.shape[1] - 2 * rx, _STRETCH):
-            n = min(_STRETCH, sums.shape[1] - 2 * rx - start)
-            fill(disc, 0.0)
-            row, out = 0, sums[z, start : start + n]
-            for dx in range(rx, -1, -1):
+        for start in range(0, n_centres, _CHUNK):
+            n = min(_CHUNK, n_centres - start)
+            out = sums[z, start : start + n]
+            fill(disc_sums, 0.0)
+            row = 0
+            for dx in range(radius_x, -1, -1):
+                # Widen the disc by the rows that end at dx, each with its three mirror images.
                 while row < len(rows) and rows[row, 2] == dx:
                     dz, dy = rows[row, 0], rows[row, 1]
-                    above, below = padded[z + rz - dz], padded[z + rz + dz]
-                    up, down = at(start + (ry - dy) * width), at(start + (ry + dy) * width)
-                    once = (1.0 if dz else 0.5) * (
-                        1.0 if dy else 0.5
-                    )  # a row on an axis comes twice
-                    for k in range(at(n + 2 * rx)):
-                        four = above[k + up] + above[k + down] + below[k + up] + below[k + down]
-                        disc[k] += once * four
+                    front = padded[z + radius_z - dz]
+                    back = padded[z + radius_z + dz]
+                    up = unsigned(start + (radius_y - dy) * width)
+                    down = unsigned(start + (radius_y + dy) * width)
+                    # An offset of 0 is its own mirror image, so it is added twice at half weight.
+                    weight = (1.0 if dz else 0.5) * (1.0 if dy else 0.5)
+                    for k in range(unsigned(n + 2 * radius_x)):
+                        four_rows = front[k + up] + front[k + down] + back[k + up] + back[k + down]
+                        disc_sums[k] += weight * four_rows
                     row += 1
-                for k in range(at(n)):
-                    out[k] += (1.0 if dx else 0.5) * (disc[k + at(rx - dx)] + disc[k + at(rx + dx)])
+                left, right = unsigned(radius_x - dx), unsigned(radius_x + dx)
+                weight = 1.0 if dx else 0.5
+                for k in range(unsigned(n)):
+                    out[k] += weight * (disc_sums[k + left] + disc_sums[k + right])

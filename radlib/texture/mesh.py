@@ -1,7 +1,20 @@
-"""The surface that marching cubes lays round a region, and its convex hull.
+"""The surface mesh of a region, with its volume, area, convex hull and diameter.
 
-A vertex lies halfway between a voxel of the region and a neighbour outside it. Points here are
-(z, y, x) in half voxels, so that they are whole numbers.
+Marching cubes puts a vertex halfway between each voxel of the region and each neighbour outside it.
+A single voxel of 1 mm thus becomes an octahedron, with the volume 1/6 and the area sqrt(3):
+
+>>> volume, area = volume_and_area(np.ones((1, 1, 1), bool), (1, 1, 1))
+>>> round(volume, 4), round(area, 4)
+(0.1667, 1.7321)
+
+The mesh is never built. A *cube* has the centres of 2 x 2 x 2 voxels as its corners. Each corner is
+in the region or not, so a cube has one of 256 *configurations*. A table holds the volume and the
+triangles that each configuration contributes, and the kernel only counts the configurations.
+
+The convex hull and the diameter need few of the vertices. A corner of the hull must be at an end of
+its row, and must be a corner of the 2D hull of each plane through it. Those tests are quick, and
+discard nearly every point. Points here are (z, y, x) in half voxels, so that they are whole
+numbers.
 """
 
 import math
@@ -12,183 +25,279 @@ from typing import NamedTuple
 import numpy as np
 
 from radlib.texture.checks import Spacing
-from radlib.texture.kernel import at, kernel, part
+from radlib.texture.kernel import kernel, subkernel, unsigned
 
+# From a voxel's centre to the centres of its six faces, in half voxels.
 _TO_FACES = np.concatenate([np.eye(3, dtype=np.int64), -np.eye(3, dtype=np.int64)])
-_CORNER_BITS = 1 << np.arange(8).reshape(2, 2, 2)
+_CORNER_BITS = 1 << np.arange(8).reshape(2, 2, 2)  # each corner's bit in a configuration
+_FULL = 255  # the configuration of a cube that lies wholly in the region
 
 
-class CubeTable(NamedTuple):
-    """What each of the 256 ways to fill a cube's corners adds to the mesh."""
+class _CubeTable(NamedTuple):
+    """What each of the 256 configurations adds to the mesh."""
 
     volumes: np.ndarray
-    normals: np.ndarray  # of the few kinds of triangle, each as long as its triangle is large
-    triangles: np.ndarray  # [way, kind]: how many
+    normals: np.ndarray  # for each kind of triangle: its normal, whose length is its area
+    triangles: np.ndarray  # [configuration, kind]: the number of such triangles
 
 
 def volume_and_area(inside: np.ndarray, spacing: Spacing) -> tuple[float, float]:
-    """The mesh is never built: it is enough to count the cubes of each kind."""
-    framed = np.zeros([n + 2 for n in inside.shape], np.uint8)
-    framed[1:-1, 1:-1, 1:-1] = inside
+    """Measure the mesh of a region.
+
+    Parameters
+    ----------
+    inside : ndarray of bool
+        The region, as a (z, y, x) array.
+    spacing : tuple of float
+        The voxel size in mm along z, y and x.
+
+    Returns
+    -------
+    volume, area : float
+        The volume that the mesh encloses in mm³, and its area in mm².
+    """
+    padded = np.zeros([n + 2 for n in inside.shape], np.uint8)
+    padded[1:-1, 1:-1, 1:-1] = inside
     counts = np.zeros(256)
-    _count_cubes(framed, np.empty(framed.shape[2] - 1, np.uint8), counts)
-    table, voxel = _cube_table(), math.prod(spacing)
-    areas = np.sqrt(table.normals**2 @ (voxel / np.array(spacing)) ** 2)
-    return float(counts @ table.volumes * voxel), float(counts @ table.triangles @ areas)
+    row_of_cubes = np.empty(padded.shape[2] - 1, np.uint8)
+    _count_configurations(padded, row_of_cubes, counts)
+    table = _cube_table()
+    voxel_volume = math.prod(spacing)
+    face_areas = voxel_volume / np.array(spacing)
+    triangle_areas = np.sqrt(table.normals**2 @ face_areas**2)
+    volume = counts @ table.volumes * voxel_volume
+    area = counts @ table.triangles @ triangle_areas
+    return float(volume), float(area)
 
 
 @kernel
-def _count_cubes(framed: np.ndarray, ways: np.ndarray, counts: np.ndarray) -> None:
-    full = 0
-    for z in range(framed.shape[0] - 1):
-        for y in range(framed.shape[1] - 1):
-            a, b, c, d = framed[z, y], framed[z, y + 1], framed[z + 1, y], framed[z + 1, y + 1]
-            for x in range(ways.size):
+def _count_configurations(padded: np.ndarray, row_of_cubes: np.ndarray, counts: np.ndarray) -> None:
+    """Count the cubes of each configuration, apart from the empty ones."""
+    n_full = 0
+    for z in range(padded.shape[0] - 1):
+        for y in range(padded.shape[1] - 1):
+            a, b = padded[z, y], padded[z, y + 1]  # the four rows of voxels at the cubes' corners
+            c, d = padded[z + 1, y], padded[z + 1, y + 1]
+            for x in range(row_of_cubes.size):
                 left = a[x] | b[x] << 2 | c[x] << 4 | d[x] << 6
-                ways[x] = left | (a[x + 1] | b[x + 1] << 2 | c[x + 1] << 4 | d[x + 1] << 6) << 1
-            for way in ways:
-                full += way == 255
-                if np.uint8(way + 1) > 1:
-                    counts[way] += 1
-    counts[255] = full
+                right = a[x + 1] | b[x + 1] << 2 | c[x + 1] << 4 | d[x + 1] << 6
+                row_of_cubes[x] = left | right << 1
+            for configuration in row_of_cubes:
+                n_full += configuration == _FULL
+                if 0 < configuration < _FULL:
+                    counts[configuration] += 1
+    counts[_FULL] = n_full
 
 
 @cache
-def _cube_table() -> CubeTable:
-    """scikit-image's triangles, averaged over the 48 ways to turn and mirror a cube. It cuts a
-    bent polygon along one diagonal, so its own mesh changes with how an image is stored."""
+def _cube_table() -> _CubeTable:
+    """Average scikit-image's triangles over the 48 rotations and reflections of a cube.
+
+    scikit-image cuts a bent polygon along one fixed diagonal, so its own mesh changes with the
+    order in which an image is stored. The average does not.
+    """
+    volumes, configuration_of, normals = _marching_cubes_triangles()
+    axis_orders = list(permutations(range(3)))
+    flips = list(product((1, -1), repeat=3))
+    # A reflection keeps a triangle's area, so only the order of the axes decides its kind.
+    permuted_normals = np.concatenate([normals[:, order] for order in axis_orders])
+    kinds, kind_of = np.unique(permuted_normals, axis=0, return_inverse=True)
+    kind_by_order = kind_of.reshape(len(axis_orders), -1)
+
+    volume_sums = np.zeros(256)
+    triangle_counts = np.zeros((256, len(kinds)))
+    cubes = (np.arange(256)[:, None, None, None] & _CORNER_BITS) > 0
+    for order, kind in zip(axis_orders, kind_by_order, strict=True):
+        permuted = cubes.transpose(0, *np.add(order, 1))
+        for flip_z, flip_y, flip_x in flips:
+            transformed = permuted[:, ::flip_z, ::flip_y, ::flip_x]
+            new_configuration = (transformed * _CORNER_BITS).sum(axis=(1, 2, 3))
+            volume_sums[new_configuration] += volumes
+            np.add.at(triangle_counts, (new_configuration[configuration_of], kind), 1)
+    n_symmetries = len(axis_orders) * len(flips)
+    return _CubeTable(volume_sums / n_symmetries, kinds, triangle_counts / n_symmetries)
+
+
+def _marching_cubes_triangles() -> tuple[np.ndarray, list[int], np.ndarray]:
+    """Find each configuration's volume, and each triangle's configuration and absolute normal."""
     from skimage.measure import marching_cubes
 
-    volumes, ways, normals = np.zeros(256), [], []
-    for way in range(1, 255):
-        corners = (way & _CORNER_BITS) > 0
+    volumes = np.zeros(256)
+    volumes[_FULL] = 1
+    configuration_of, normals = [], []
+    for configuration in range(1, _FULL):
+        corners = (configuration & _CORNER_BITS) > 0
         vertices, faces, *_ = marching_cubes(corners, 0.5, method="lorensen")
         a, b, c = vertices[faces].astype(float).transpose(1, 0, 2)
         normal = np.cross(c - a, b - a) / 2
-        # Gauss's theorem about the cube's centre.
-        volumes[way] = np.sum((a - 0.5) * normal) / 3 + _faces_inside(corners) / 6
-        ways += [way] * len(faces)
+        # The divergence theorem, about the cube's centre.
+        volumes[configuration] = np.sum((a - 0.5) * normal) / 3 + _enclosed_face_area(corners) / 6
+        configuration_of += [configuration] * len(faces)
         normals.append(np.abs(normal))
-    volumes[255] = 1
-    unturned = np.concatenate(normals)
-    turns = list(product(permutations(range(3)), product((1, -1), repeat=3)))
-    kinds, kind = np.unique(
-        np.concatenate([unturned[:, order] for order, _ in turns[::8]]), axis=0, return_inverse=True
-    )
-    mean_volumes, triangles = np.zeros(256), np.zeros((256, len(kinds)))
-    filled = (np.arange(256)[:, None, None, None] & _CORNER_BITS) > 0
-    for k, (order, (z, y, x)) in enumerate(turns):
-        turned = filled.transpose(0, *np.add(order, 1))[:, ::z, ::y, ::x]
-        becomes = (turned * _CORNER_BITS).sum(axis=(1, 2, 3))
-        mean_volumes[becomes] += volumes
-        np.add.at(triangles, (becomes[ways], kind.reshape(6, -1)[k // 8]), 1)
-    return CubeTable(mean_volumes / len(turns), kinds, triangles / len(turns))
+    return volumes, configuration_of, np.concatenate(normals)
 
 
-def _faces_inside(corners: np.ndarray) -> float:
-    """How much of the cube's six faces the mesh encloses."""
-    faces = [corners.take(side, axis) for axis in range(3) for side in (0, 1)]
-    crossed = sum(face.sum() == 2 and face[0, 0] == face[1, 1] for face in faces)
-    return sum((0, 1 / 8, 1 / 2, 7 / 8, 1)[face.sum()] for face in faces) - crossed / 4
+def _enclosed_face_area(corners: np.ndarray) -> float:
+    """Find how much of a cube's six faces lies inside the mesh."""
+    area_by_corners = (0, 1 / 8, 1 / 2, 7 / 8, 1)
+    area = 0.0
+    for axis, side in product(range(3), (0, 1)):
+        face = corners.take(side, axis)
+        opposite_corners = face.sum() == 2 and face[0, 0] == face[1, 1]
+        area += 2 / 8 if opposite_corners else area_by_corners[face.sum()]
+    return area
 
 
 def hull_points(inside: np.ndarray) -> np.ndarray:
-    """A few points in the mesh, among which are all the corners of its convex hull."""
-    points = np.empty((2 * inside.shape[0] * inside.shape[1], 3), np.int64)
-    points = _corners_in_order(points[: _row_ends(inside, points)], 0)
-    points = _plane_corners(_plane_corners(points, 1), 2)
-    return (2 * points[:, None] + _TO_FACES).reshape(-1, 3)
+    """Find a few points that have the same convex hull as the mesh.
+
+    Parameters
+    ----------
+    inside : ndarray of bool
+        The region, as a (z, y, x) array.
+
+    Returns
+    -------
+    ndarray of shape (n_points, 3)
+        The points, in half voxels.
+    """
+    voxels = np.empty((2 * inside.shape[0] * inside.shape[1], 3), np.int64)
+    n_ends = _list_row_ends(inside, voxels)
+    voxels = _corners_of_sorted(voxels[:n_ends], 0)
+    voxels = _plane_corners(voxels, 1)
+    voxels = _plane_corners(voxels, 2)
+    return (2 * voxels[:, None] + _TO_FACES).reshape(-1, 3)
 
 
 @kernel
-def _row_ends(inside: np.ndarray, ends: np.ndarray) -> int:
-    n = 0
+def _list_row_ends(inside: np.ndarray, ends: np.ndarray) -> int:
+    """Write the first and the last voxel of the region in each row, and return their number."""
+    n_ends = 0
     for z in range(inside.shape[0]):
         for y in range(inside.shape[1]):
             first, last = 0, inside.shape[2] - 1
-            while first <= last and not inside[z, y, at(first)]:
+            while first <= last and not inside[z, y, unsigned(first)]:
                 first += 1
-            while first < last and not inside[z, y, at(last)]:
+            while first < last and not inside[z, y, unsigned(last)]:
                 last -= 1
-            for x in range(first, last + 1, max(last - first, 1)):
-                ends[n, 0], ends[n, 1], ends[n, 2] = z, y, x
-                n += 1
-    return n
+            for x in range(first, last + 1, max(last - first, 1)):  # both ends, one or none
+                ends[n_ends, 0], ends[n_ends, 1], ends[n_ends, 2] = z, y, x
+                n_ends += 1
+    return n_ends
 
 
 def diameter(points: np.ndarray, spacing: Spacing) -> float:
-    """The longest distance in mm between any of the `points`."""
-    return math.sqrt(_longest_squared(np.ascontiguousarray((points * spacing).T))) / 2
+    """Find the longest distance between any two points.
+
+    Parameters
+    ----------
+    points : ndarray of shape (n_points, 3)
+        The points, in half voxels.
+    spacing : tuple of float
+        The voxel size in mm along z, y and x.
+
+    Returns
+    -------
+    float
+        The distance in mm.
+    """
+    coordinates = np.ascontiguousarray((points * spacing).T)
+    return math.sqrt(_max_squared_distance(coordinates)) / 2
 
 
 def plane_diameters(inside: np.ndarray, spacing: Spacing) -> tuple[float, ...]:
-    """The longest distance in mm between two vertices that have the same z; y; and x.
+    """Find the mesh's longest diameters within planes, as PyRadiomics defines them.
 
+    Parameters
+    ----------
+    inside : ndarray of bool
+        The region, as a (z, y, x) array.
+    spacing : tuple of float
+        The voxel size in mm along z, y and x.
+
+    Returns
+    -------
+    tuple of float
+        The longest distance in mm between two vertices that have the same z, the same y, and the
+        same x.
+
+    Examples
+    --------
     >>> plane_diameters(np.ones((1, 1, 3), bool), (1, 1, 2))
     (6.0, 6.0, 1.0)
     """
-    framed = np.pad(inside.astype(bool), 1)
-    points = np.concatenate(
-        [2 * np.argwhere(np.diff(framed, axis=axis)) + _TO_FACES[axis] for axis in range(3)]
+    padded = np.pad(inside.astype(bool), 1)
+    vertices = np.concatenate(
+        [2 * np.argwhere(np.diff(padded, axis=axis)) + _TO_FACES[axis] for axis in range(3)]
     )
-    found = []
+    diameters = []
     for axis in range(3):
-        corners = _plane_corners(points, axis)
-        planes = np.split(corners, np.flatnonzero(np.diff(corners[:, axis])) + 1)
-        found.append(max(diameter(plane, spacing) for plane in planes))
-    return tuple(found)
+        corners = _plane_corners(vertices, axis)
+        plane_starts = np.flatnonzero(np.diff(corners[:, axis])) + 1
+        diameters.append(max(diameter(plane, spacing) for plane in np.split(corners, plane_starts)))
+    return tuple(diameters)
 
 
 @kernel
-def _longest_squared(points: np.ndarray) -> float:
+def _max_squared_distance(points: np.ndarray) -> float:
+    """Find the largest squared distance between the columns of a (3, n_points) array."""
     z, y, x = points[0], points[1], points[2]
     longest = 0.0
     for i in range(z.size):
-        longer = 0
-        for j in range(i):  # counting vectorises, and taking a maximum does not
-            longer += _squared(z[i] - z[j], y[i] - y[j], x[i] - x[j]) > longest
-        for j in range(i if longer else 0):
-            longest = max(longest, _squared(z[i] - z[j], y[i] - y[j], x[i] - x[j]))
+        n_longer = 0
+        for j in range(i):  # counting can be vectorised, and taking a maximum cannot
+            n_longer += _squared_length(z[i] - z[j], y[i] - y[j], x[i] - x[j]) > longest
+        if n_longer:
+            for j in range(i):
+                longest = max(longest, _squared_length(z[i] - z[j], y[i] - y[j], x[i] - x[j]))
     return longest
 
 
-@part
-def _squared(z: float, y: float, x: float) -> float:
+@subkernel
+def _squared_length(z: float, y: float, x: float) -> float:
+    """Compute a vector's squared length."""
     return z * z + y * y + x * x
 
 
 def _plane_corners(points: np.ndarray, axis: int) -> np.ndarray:
-    """The points that are corners of the convex hull of their plane across `axis`, by plane."""
-    w, u, v = (points[:, (axis + k) % 3] for k in range(3))
-    order = np.argsort((w * (u.max() + 1) + u) * (v.max() + 1) + v)  # quicker than lexsort
-    return _corners_in_order(points.take(order, axis=0), axis)
+    """Keep the corners of the 2D convex hull in each plane across `axis`, sorted by plane."""
+    plane, u, v = (points[:, (axis + k) % 3] for k in range(3))
+    sort_key = (plane * (u.max() + 1) + u) * (v.max() + 1) + v  # quicker than lexsort
+    return _corners_of_sorted(points.take(np.argsort(sort_key), axis=0), axis)
 
 
-def _corners_in_order(points: np.ndarray, axis: int) -> np.ndarray:
-    corner, chain = np.zeros(len(points), bool), np.empty(len(points), np.int64)
-    _mark_chains(points, axis, (axis + 1) % 3, (axis + 2) % 3, chain, corner)
-    return points[corner]
+def _corners_of_sorted(points: np.ndarray, axis: int) -> np.ndarray:
+    """Do the work of `_plane_corners`, for points sorted by `axis` and then by the next two."""
+    is_corner = np.zeros(len(points), bool)
+    chain = np.empty(len(points), np.int64)
+    _mark_corners(points, axis, (axis + 1) % 3, (axis + 2) % 3, chain, is_corner)
+    return points[is_corner]
 
 
 @kernel
-def _mark_chains(
-    points: np.ndarray, axis: int, u: int, v: int, chain: np.ndarray, corner: np.ndarray
+def _mark_corners(
+    points: np.ndarray, axis: int, u: int, v: int, chain: np.ndarray, is_corner: np.ndarray
 ) -> None:
-    """Andrew's monotone chain: each plane's lower hull, and then its upper one."""
+    """Mark each plane's lower hull and then its upper hull, by Andrew's monotone chain."""
+    plane_axis, u_axis, v_axis = unsigned(axis), unsigned(u), unsigned(v)
     for side in (1, -1):
-        n = start = 0
+        length = plane_start = 0
         for k in range(len(points)):
-            if n and points[at(chain[at(n - 1)]), at(axis)] != points[k, at(axis)]:
-                start = n
-            while n - start > 1:
-                a, b = at(chain[at(n - 2)]), at(chain[at(n - 1)])
-                au, av = points[a, at(u)], points[a, at(v)]
-                turn = (points[b, at(u)] - au) * (points[k, at(v)] - av)
-                turn -= (points[b, at(v)] - av) * (points[k, at(u)] - au)
-                if side * turn > 0:
+            if length:
+                last = unsigned(chain[unsigned(length - 1)])
+                if points[last, plane_axis] != points[k, plane_axis]:
+                    plane_start = length
+            # Drop the chain's last point b, until a, b and the new point turn the right way.
+            while length - plane_start > 1:
+                a = unsigned(chain[unsigned(length - 2)])
+                b = unsigned(chain[unsigned(length - 1)])
+                a_u, a_v = points[a, u_axis], points[a, v_axis]
+                cross_product = (points[b, u_axis] - a_u) * (points[k, v_axis] - a_v)
+                cross_product -= (points[b, v_axis] - a_v) * (points[k, u_axis] - a_u)
+                if side * cross_product > 0:
                     break
-                n -= 1
-            chain[at(n)] = k
-            n += 1
-        for k in range(n):
-            corner[at(chain[k])] = True
+                length -= 1
+            chain[unsigned(length)] = k
+            length += 1
+        for k in range(length):
+            is_corner[unsigned(chain[k])] = True

@@ -1,4 +1,9 @@
-"""The families that rest on grey levels, in each of IBSI's aggregations."""
+"""Run the families that need grey levels on one region, in any of IBSI's aggregations.
+
+The families share their preparation: the padded grid, the histogram and the zones are each made
+once. An aggregation decides three things. "3d" uses 13 directions, and the others use the 4 within
+a slice. "2d" gives each slice its own matrices. "comb" merges the directions into one matrix.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -6,34 +11,68 @@ from dataclasses import dataclass
 import numpy as np
 
 from radlib.texture import glcm, gldzm, glrlm, glszm, histogram, ngldm, ngtdm, zones
-from radlib.texture.checks import Offset, as_offsets, whole
+from radlib.texture.checks import MAX_LEVELS, Offset, as_offsets, whole_number
 from radlib.texture.grid import AXES, DIRECTIONS_2D, DIRECTIONS_3D, Grid, Region, Sums
 
 MATRIX_FAMILIES = frozenset({"cm", "rlm", "szm", "ngt", "dzm", "ngl"})
-LEVEL_FAMILIES = MATRIX_FAMILIES | {"ih"}
+LEVEL_FAMILIES = MATRIX_FAMILIES | {"ih"}  # those that need grey levels
 
 
 @dataclass(frozen=True)
-class Texture:
-    """How the matrices are made. `offsets` are those of `cm`, and `tolerance` that of `ngl`."""
+class MatrixSettings:
+    """How the texture matrices are made.
+
+    Attributes
+    ----------
+    aggregation : str
+        One of `radlib.texture.grid.AGGREGATIONS`.
+    offsets : list of (dz, dy, dx)
+        The offsets between the two voxels of a GLCM pair.
+    tolerance : int
+        The largest difference in grey level at which the NGLDM counts a neighbour as dependent.
+    """
 
     aggregation: str
     offsets: list[Offset]
     tolerance: int
 
 
-def directions_of(aggregation: str) -> list[Offset]:
+def matrix_settings(
+    aggregation: str, distance: int, offsets: Sequence[Offset] | None, tolerance: int
+) -> MatrixSettings:
+    """Check the options that define the texture matrices.
+
+    Parameters
+    ----------
+    aggregation, distance, offsets, tolerance
+        As for `radlib.features`.
+
+    Returns
+    -------
+    MatrixSettings
+        The settings. Unless `offsets` were given, they are the aggregation's directions at
+        `distance`.
+    """
+    tolerance = whole_number(tolerance, "tolerance", MAX_LEVELS, lowest=0)
+    return MatrixSettings(aggregation, _pair_offsets(aggregation, distance, offsets), tolerance)
+
+
+def _directions(aggregation: str) -> list[Offset]:
+    """List the directions in which an aggregation looks for neighbours."""
     return DIRECTIONS_3D if aggregation.startswith("3d") else DIRECTIONS_2D
 
 
-def pair_offsets(aggregation: str, distance: int, offsets: Sequence[Offset] | None) -> list[Offset]:
-    """The co-occurrence offsets: those given, or the aggregation's directions at `distance`."""
-    d = whole(distance, "distance")
-    if offsets is None and d == 1:
-        return directions_of(aggregation)
+def _pair_offsets(
+    aggregation: str, distance: int, offsets: Sequence[Offset] | None
+) -> list[Offset]:
+    """List the GLCM's offsets: those given, or the aggregation's directions at `distance`."""
+    distance = whole_number(distance, "distance")
     if offsets is None:
-        return [(dz * d, dy * d, dx * d) for dz, dy, dx in directions_of(aggregation)]
-    if d != 1:
+        directions = _directions(aggregation)
+        if distance == 1:
+            return directions
+        return [(dz * distance, dy * distance, dx * distance) for dz, dy, dx in directions]
+    if distance != 1:
         raise ValueError("Give either distance or offsets, and not both.")
     checked = as_offsets(offsets)
     for offset in checked:
@@ -44,47 +83,76 @@ def pair_offsets(aggregation: str, distance: int, offsets: Sequence[Offset] | No
     return checked
 
 
-def level_sums(
-    grey: np.ndarray,
+def measure_families(
+    levels: np.ndarray,
     n_levels: int,
     inside: np.ndarray,
     families: Collection[str],
-    texture: Texture,
+    settings: MatrixSettings,
     *,
-    outline: np.ndarray | None = None,
-    flat: bool = False,
+    morphological_mask: np.ndarray | None = None,
+    single_slice: bool = False,
     separate: bool = False,
 ) -> dict[str, Sums]:
-    """By family, from the grey levels 1..n_levels of the voxels `inside`.
+    """Compute the features of a discretised region.
 
-    `outline` is the region before re-segmentation. A `flat` image has one slice, and so no
-    way out of the region through others. `separate` slices are regions of their own.
+    Parameters
+    ----------
+    levels : ndarray
+        The grey level of each voxel of the region, in the order of ``image[inside]``.
+    n_levels : int
+        The number of grey levels.
+    inside : ndarray of bool
+        The region in its (z, y, x) bounding box.
+    families : collection of str
+        Prefixes from `LEVEL_FAMILIES`.
+    settings : MatrixSettings
+        How the matrices are made.
+    morphological_mask : ndarray of bool, optional
+        The region before re-segmentation, to whose border the GLDZM measures distances. The default
+        is `inside`.
+    single_slice : bool, default False
+        Whether the whole image has one slice. The GLDZM then measures distances within it.
+    separate : bool, default False
+        Whether each slice is an independent region, as the stacked windows of a map are.
+
+    Returns
+    -------
+    dict of str to Sums
+        The summed features of each family.
     """
-    aggregation, directions = texture.aggregation, directions_of(texture.aggregation)
+    aggregation = settings.aggregation
+    directions = _directions(aggregation)
     in_plane = not aggregation.startswith("3d")
-    grid = Grid.around(inside, directions + texture.offsets)
-    bounds = grid.slice_bounds() if aggregation.startswith("2d") else np.array([0, grey.size])
+    first_axis = 1 if in_plane else 0
+    grid = Grid.around(inside, directions + settings.offsets)
+    bounds = grid.slice_bounds() if aggregation.startswith("2d") else np.array([0, levels.size])
     merge = aggregation.endswith("comb")
-    region = Region(grid.lay(grey), n_levels, grid.voxels, bounds, grid.steps(directions), merge)
+    steps = grid.steps(directions)
+    region = Region(grid.embed(levels), n_levels, grid.voxels, bounds, steps, merge)
     if "ih" in families or "rlm" in families or "szm" in families:
-        counts = histogram.count(region)
+        histograms = histogram.count(region)
     if "szm" in families or "dzm" in families:
         roots = zones.roots(region)
 
-    found = {}
+    sums = {}
     if "ih" in families:
-        found["ih"] = histogram.measure(counts if separate else counts.sum(axis=0, keepdims=True))
+        counts = histograms if separate else histograms.sum(axis=0, keepdims=True)
+        sums["ih"] = histogram.measure(counts)
     if "cm" in families:
-        found["cm"] = glcm.measure(region, grid.steps(texture.offsets))
+        sums["cm"] = glcm.measure(region, grid.steps(settings.offsets))
     if "rlm" in families:
-        found["rlm"] = glrlm.measure(region, counts, separate, max(inside.shape[in_plane:]))
+        longest_run = max(inside.shape[first_axis:])
+        sums["rlm"] = glrlm.measure(region, histograms, separate, longest_run)
     if "szm" in families:
-        found["szm"] = glszm.measure(region, counts, roots)
+        sums["szm"] = glszm.measure(region, histograms, roots)
     if "ngt" in families:
-        found["ngt"] = ngtdm.measure(region, grid.steps(AXES[in_plane:]))
+        sums["ngt"] = ngtdm.measure(region, grid.steps(AXES[first_axis:]))
     if "dzm" in families:
-        depths = gldzm.depths(inside if outline is None else outline, in_plane or flat)
-        found["dzm"] = gldzm.measure(region, grid, roots, depths[inside])
+        if morphological_mask is None:
+            morphological_mask = inside
+        distances = gldzm.distance_map(morphological_mask, in_plane or single_slice)
+        sums["dzm"] = gldzm.measure(region, grid, roots, distances[inside])
     if "ngl" in families:
-        found["ngl"] = ngldm.measure(region, texture.tolerance)
-    return found
+        sums["ngl"] = ngldm.measure(region, settings.tolerance)
+    return sums
