@@ -297,11 +297,12 @@ def feature_maps(
     stride : int, default 1
         Measure only the windows on rows and columns 0, `stride`, 2 * `stride` and so on, to save
         time. The maps keep their full size, and each pixel takes the value of the nearest window.
-    quantise : {"image", "window", "none"}, default "image"
-        How intensities become grey levels. "image" uses the same bins of equal width for every
-        window, from `lowest` to `highest`. "window" gives each window its own bins, which hold
-        about equally many pixels. "none" takes the image to hold grey levels already, from 1 to
-        `bins`.
+    quantise : {"image", "region", "window", "none"}, default "image"
+        How intensities become grey levels. "image" and "region" use the same bins of equal width
+        for every window. They span the range of the whole image, or of the pixels in the mask.
+        Choose "region" if the tissue spans a small part of the image's range, as in CT, because it
+        may otherwise all fall into one bin. "window" gives each window its own bins, which hold
+        about equally many pixels. "none" takes the image to hold grey levels from 1 to `bins`.
     families : str or iterable of str, optional
         What to compute: prefixes from the table under Notes, such as "cm" for the GLCM; names of
         single features, such as "cm_contrast"; or "all". The default is the table's first six
@@ -312,9 +313,8 @@ def feature_maps(
     label : float, optional
         The mask's value at the wanted pixels. It is needed if the mask has several non-zero values.
     lowest, highest : float, optional
-        The outer edges of the bins, with ``quantise="image"``. Intensities beyond them join the end
-        bins. They default to the range of the whole image, not of the mask. Set them if the tissue
-        spans a small part of that range, as in CT: otherwise it may all fall into one bin.
+        The outer edges of the bins, in place of the range that "image" or "region" gives.
+        Intensities beyond the edges join the end bins.
     distance : int, default 1
         How many pixels apart the two pixels of a GLCM pair are, along each direction.
     offsets : sequence of (dy, dx), optional
@@ -383,7 +383,7 @@ def feature_maps(
     >>> lesion[1:3, 2:8, 2:8] = True
     >>> wanted = ["cm_joint_entr", "rlm_sre"]
     >>> maps = radlib.feature_maps(
-    ...     scan, lesion, window=5, bins=16, lowest=40, highest=160, families=wanted
+    ...     scan, lesion, window=5, bins=16, quantise="region", families=wanted
     ... )
     >>> maps["rlm_sre"].shape, int(np.isfinite(maps["rlm_sre"]).sum())
     ((4, 10, 10), 72)
@@ -392,7 +392,7 @@ def feature_maps(
     from radlib.texture.maps.windows import MapSettings
 
     names = _map_names(families)
-    checks.one_of(quantise, "quantise", ("image", "window", "none"))
+    checks.one_of(quantise, "quantise", ("image", "region", "window", "none"))
     checks.one_of(aggregation, "aggregation", ("2d_avg", "2d_comb"))
     if checks.whole_number(window, "window") % 2 == 0:
         raise ValueError(f"window must be odd, so that it has a centre; not {window}.")
@@ -402,8 +402,10 @@ def feature_maps(
             "partners='image' cannot be used with quantise='window', which gives no grey level to "
             "a pixel outside the window."
         )
-    if quantise != "image" and (lowest, highest) != (None, None):
-        raise ValueError(f"lowest and highest go with quantise='image', not {quantise!r}.")
+    if quantise in ("window", "none") and (lowest, highest) != (None, None):
+        raise ValueError(
+            f"lowest and highest go with quantise='image' or 'region', not {quantise!r}."
+        )
     settings = MapSettings(
         names=names,
         radius=int(window) // 2,
@@ -561,6 +563,10 @@ def _map_discretiser(
         return None
     if quantise == "none":
         return lambda values: grey_levels(values, bins=bins, quantise="none")[0]
+    if quantise == "region":
+        in_mask = volume[inside]
+        if in_mask.max() > in_mask.min():  # a flat region keeps the image's range
+            low, high = float(in_mask.min()), float(in_mask.max())
     if high > low or (lowest, highest) != (None, None):  # a flat image has no range to divide
         lowest = low if lowest is None else lowest
         highest = high if highest is None else highest

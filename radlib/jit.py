@@ -26,7 +26,7 @@ class _SelfRepairingCache(FunctionCache):
 
         Parameters
         ----------
-        sig, target_context
+        sig, target_context : object
             The argument types and the compilation target, as numba passes them.
 
         Returns

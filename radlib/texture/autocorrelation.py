@@ -10,7 +10,7 @@ Three voxels in a line, with the intensities 1, 2 and 3, have x = -1, 0 and 1. T
 pairs have weights that add up to 5. So I = 3 * -1 / (5 * 2), and C = 2 * 8 / (2 * 5 * 2):
 
 >>> line = np.ones((1, 1, 3), bool)
->>> moran, geary = moran_and_geary(line, np.array([1.0, 2.0, 3.0]), (1, 1, 1))
+>>> moran, geary = moran_and_geary(line, np.array([1.0, 2.0, 3.0]), (1.0, 1.0, 1.0))
 >>> round(moran, 6), round(geary, 6)
 (-0.3, 0.8)
 

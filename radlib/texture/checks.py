@@ -196,8 +196,12 @@ def as_mask(mask: Any, like: np.ndarray, label: float | None = None) -> np.ndarr
 
     Parameters
     ----------
-    mask, like, label
-        As for `as_region`.
+    mask : array_like or None
+        The mask. None selects the whole image.
+    like : ndarray
+        The (z, y, x) image.
+    label : float, optional
+        The mask's value in the region. Without it, the mask must have one non-zero value.
 
     Returns
     -------

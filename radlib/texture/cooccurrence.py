@@ -63,8 +63,14 @@ def pair_counts(
 
     Parameters
     ----------
-    first, second, mask, offset, levels
-        As for `radlib.joint_intensity_matrix`, but the images and the mask are arrays.
+    first, second : ndarray
+        Two images of grey levels, with the same shape.
+    mask : ndarray or None
+        The region. None is the whole image.
+    offset : tuple of int
+        From the voxel in `first` to the voxel in `second`, as (dz, dy, dx) or (dy, dx).
+    levels : int
+        The number of grey levels.
 
     Returns
     -------

@@ -36,8 +36,12 @@ def measure(
     ----------
     ordered : ndarray of float64
         The region's intensities, sorted.
-    bins, bin_width, limits
-        ``ivh_bins``, ``ivh_bin_width`` and ``ivh_range`` of `radlib.features`.
+    bins : int or None
+        The number of bins.
+    bin_width : float or None
+        The width of a bin, in place of `bins`. With neither, the intensities are used as they are.
+    limits : tuple of (float or None)
+        The lowest and highest intensity that re-segmentation allowed, or None for no limit.
 
     Returns
     -------

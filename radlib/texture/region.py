@@ -44,8 +44,14 @@ def matrix_settings(
 
     Parameters
     ----------
-    aggregation, distance, offsets, tolerance
-        As for `radlib.features`.
+    aggregation : str
+        One of `radlib.texture.grid.AGGREGATIONS`.
+    distance : int
+        How many voxels apart the two voxels of a GLCM pair are.
+    offsets : sequence of tuple of int, or None
+        The GLCM's offsets, in place of `distance`.
+    tolerance : int
+        The largest difference in grey level at which the NGLDM counts a neighbour as dependent.
 
     Returns
     -------

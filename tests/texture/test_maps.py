@@ -124,3 +124,17 @@ def test_maps_take_little_memory_beyond_their_output():
 def test_bad_settings_are_named(settings, message):
     with pytest.raises(ValueError, match=message):
         radlib.feature_maps(**{"image": np.eye(4), "window": 3, "bins": 4} | settings)
+
+
+def test_bins_can_span_the_region_in_place_of_the_image():
+    ct = np.array([[-1000, 20, 30, 50, 60, 1500]])
+    soft_tissue = np.array([[0, 1, 1, 1, 1, 0]])
+
+    def levels(mask, **options):
+        maps = radlib.feature_maps(ct, mask, window=1, bins=4, families="ih_mean", **options)
+        return maps["ih_mean"][mask > 0].tolist()
+
+    assert levels(soft_tissue, quantise="image") == [2, 2, 2, 2]  # edges -1000, -375, 250...
+    assert levels(soft_tissue, quantise="region") == [1, 2, 4, 4]  # edges 20, 30, 40, 50, 60
+    assert levels(soft_tissue, quantise="region", highest=100) == [1, 1, 2, 3]
+    assert levels(ct == 20, quantise="region") == [2]  # one value has no range of its own
