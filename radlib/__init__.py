@@ -1,26 +1,20 @@
-"""Texture kernels and preprocessing for MRI radiomics, and the machinery of their book."""
+"""Radiomics features, from one image or from a whole cohort, and the models made from them.
 
-from importlib import import_module
-from typing import Any
+Start with `extract_features`, which turns a table of image paths into a table of features.
+`features` measures one region, and `feature_maps` measures a window about every voxel.
+`load_model` opens the model that ``radlib study`` has saved.
+"""
 
-# Imported on first use, so that the command line starts without numba or scipy.
-_HOMES = {
-    "features": "radlib.api",
-    "feature_maps": "radlib.api",
-    "joint_intensity_matrix": "radlib.api",
-    "delong": "radlib.learn.roc",
-}
-__all__ = ["delong", "feature_maps", "features", "joint_intensity_matrix"]
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used, so that the command
+# line starts without numba or scipy.
+_getattr, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name == "__version__":
-        return import_module("importlib.metadata").version("radlib")
-    if name not in _HOMES:
-        raise AttributeError(f"module 'radlib' has no attribute {name!r}")
-    globals()[name] = getattr(import_module(_HOMES[name]), name)
-    return globals()[name]
+        from importlib.metadata import version
 
-
-def __dir__() -> list[str]:
-    return __all__
+        return version("radlib")
+    return _getattr(name)

@@ -12,7 +12,8 @@ from scipy import ndimage
 
 from radlib.check.pictures import picture, views
 from radlib.check.scans import Scan, describe
-from radlib.cohorts.case import MASK_COLUMNS, Case
+from radlib.cohorts.case import Case
+from radlib.cohorts.vocabulary import MASK_COLUMNS
 from radlib.imaging.formats import check_forms
 from radlib.imaging.grids import image_like, place_mask, resample_like
 from radlib.imaging.registration import carry_mask

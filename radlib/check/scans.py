@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import SimpleITK as sitk
 
-from radlib.cohorts.case import MASK_COLUMNS
 from radlib.cohorts.sheet import tidy_header
 from radlib.cohorts.table import Cohort, file_columns
+from radlib.cohorts.vocabulary import MASK_COLUMNS
 
 MASK_LIKE = re.compile(r"mask|seg|roi|voi|label|contour|outline")
 AIR_HU = -900

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, pairs, track
+from radlib.cli.options import Force, pairs
 
 commands = typer.Typer()
 
@@ -38,8 +38,9 @@ def cohort(
     from radlib.cohorts.from_spreadsheet import make_cohort
 
     headers, wanted = pairs(column, "--column"), pairs(find, "--find")
-    made = make_cohort(sheet, out, headers, dicom, wanted, track, last=last, force=force)
+    made = make_cohort(sheet, out, headers, dicom, wanted, last=last, force=force)
+    print(made.schema)
     print(
-        f"Wrote {out}: {len(made):,} cases of {made['patient_id'].nunique():,} patients, "
-        f"with the columns {', '.join(made)}."
+        f"Wrote {out}: {len(made.cases):,} cases of {made.table['patient_id'].nunique():,} "
+        f"patients, with the columns {', '.join(made.table)}."
     )

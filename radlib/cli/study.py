@@ -48,7 +48,6 @@ def study(
 ) -> None:
     """Find out whether radiomics adds anything, and write a report and a frozen model."""
     from radlib.recipes.settings import make_settings
-    from radlib.study.methods import left_out
     from radlib.study.model import read_model
     from radlib.study.run import Design, run_study
 
@@ -68,8 +67,7 @@ def study(
         **{name: value for name, value in chosen.items() if value is not None},
     }
     print(run_study(parameters, out, force))
-    if note := left_out(read_model(out / "model.json").inputs):
-        print(note)
+    print(read_model(out / "model.json").inputs.schema)
     print(f"Wrote {out / 'report.html'}, and beside it the model and the tables.")
 
 

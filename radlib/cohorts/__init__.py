@@ -1,4 +1,7 @@
-"""The cohort table, phantoms and public datasets."""
+"""The cohort table: reading it, giving its columns their roles, and running a job on its cases.
+
+This is the only part of radlib that interprets a header or a cell.
+"""
 
 import lazy_loader
 

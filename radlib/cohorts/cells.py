@@ -1,7 +1,7 @@
 """From the text of a table's cells to numbers."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,6 +9,9 @@ import numpy as np
 import pandas as pd
 
 MISSING = frozenset({"", "na", "n/a", "n.a.", "#n/a", "nan", "null", "-", "–", "—", "?"})
+MINUS_SIGNS = frozenset("-–—−")
+# A stain is graded -, +/-, +, ++ or 1+, 2+.
+PLUS_GRADE = re.compile(r"\(?\d?\++\)?|\+/-|-/\+|±")
 NUMBER = re.compile(r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|inf)")
 # Thousands set apart by spaces or apostrophes, or by one mark where the other is the decimal's.
 GROUPED = re.compile(
@@ -20,8 +23,47 @@ CODE = re.compile(r"\n(?:0\d+|[+-]?\d{16,})\n")
 PLAIN = re.compile(r"[0-9.e+\n-]*")
 
 
+def blank_missing(cells: Iterable[str]) -> list[str]:
+    """Blank the cells of a column that stand for a missing value, such as ``NA`` and ``?``.
+
+    Parameters
+    ----------
+    cells : iterable of str
+        The column's text.
+
+    Returns
+    -------
+    list of str
+        The same cells, with an empty one for each missing value.
+
+    Examples
+    --------
+    A dash is missing, except beside plus signs, where it is a negative result.
+
+    >>> blank_missing(["4.5", "-", "NA"]), blank_missing(["++", "-", "NA"])
+    (['4.5', '', ''], ['++', '-', ''])
+    """
+    cells = list(cells)
+    distinct = set(cells)
+    replaced = {cell: "" for cell in distinct if cell.lower() in MISSING}
+    if distinct & MINUS_SIGNS and any(map(PLUS_GRADE.fullmatch, distinct)):
+        replaced |= dict.fromkeys(MINUS_SIGNS, "-")
+    return [replaced.get(cell, cell) for cell in cells]
+
+
 def to_number(cell: str) -> float | None:
-    """The number in a cell, with either decimal mark. NaN for a blank, and None for other text."""
+    """Read the number in a cell, with either decimal mark.
+
+    Parameters
+    ----------
+    cell : str
+        The cell's text.
+
+    Returns
+    -------
+    float or None
+        The number, NaN for a missing value, or None for any other text.
+    """
     text = cell.strip().lower().replace("−", "-")
     if text in MISSING:
         return np.nan
@@ -32,11 +74,26 @@ def to_number(cell: str) -> float | None:
 
 
 def to_columns(
-    cells: pd.DataFrame, text: Collection[str], path: Path, doubt_points: bool = False
+    cells: pd.DataFrame, text: Collection[str], table_name: str | Path, doubt_points: bool = False
 ) -> pd.DataFrame:
-    """Columns that hold only numbers and blanks become numeric, apart from those in `text`.
+    """Turn the columns that hold only numbers and blanks into numbers.
 
-    A point is a decimal point, unless some number has a comma or `doubt_points` is set.
+    Parameters
+    ----------
+    cells : pandas.DataFrame
+        The text of a table's cells.
+    text : collection of str
+        Columns that stay as text whatever they hold.
+    table_name : str or Path
+        The table's name, for an error message.
+    doubt_points : bool, default False
+        Whether a point could separate thousands. Otherwise it is doubted only if some number in
+        the table has a comma.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The table, with missing values for its blank cells.
     """
     columns, numeric, commas = {}, [], False
     for name, column in zip(cells.columns, cells.to_numpy(object).T, strict=True):
@@ -50,12 +107,24 @@ def to_columns(
         numeric.append(name)
         commas |= "," in joined
     if commas or doubt_points:
-        _check_decimal_mark(cells[numeric], path)
+        _check_decimal_mark(cells[numeric], table_name)
     return pd.DataFrame(columns, index=cells.index)
 
 
-def to_numbers(column: np.ndarray) -> np.ndarray | None:
-    """None if any cell holds other text."""
+def to_numbers(column: Sequence[str] | np.ndarray) -> np.ndarray | None:
+    """Read the numbers in a column.
+
+    Parameters
+    ----------
+    column : sequence of str
+        The cells' text.
+
+    Returns
+    -------
+    ndarray or None
+        The numbers, with NaN for a missing value, or None if any cell holds other text.
+    """
+    column = np.asarray(column, object)
     # A table of features has millions of cells, and numpy reads the plain ones far faster.
     if PLAIN.fullmatch("\n".join(column)):
         with suppress(ValueError):
@@ -64,7 +133,7 @@ def to_numbers(column: np.ndarray) -> np.ndarray | None:
     return None if None in numbers else np.array(numbers)
 
 
-def _check_decimal_mark(cells: pd.DataFrame, path: Path) -> None:
+def _check_decimal_mark(cells: pd.DataFrame, table_name: str | Path) -> None:
     """`1,234` is a thousand or about one. Its column, or else the whole table, has to say which."""
     marks = {
         name: {
@@ -84,7 +153,7 @@ def _check_decimal_mark(cells: pd.DataFrame, path: Path) -> None:
             if (certain[name] or anywhere) == {own[cell]}:
                 continue
             raise ValueError(
-                f"{path}, row {(cells[name] == cell).idxmax()}: {name} is {cell}, which could "
-                "be a decimal or a number of thousands. Write numbers with decimal points and no "
-                "thousands separator, or save the table as .xlsx."
+                f"{table_name}, row {(cells[name] == cell).idxmax()}: {name} is {cell}, which "
+                "could be a decimal or a number of thousands. Write numbers with decimal points "
+                "and no thousands separator, or save the table as .xlsx."
             )

@@ -5,20 +5,26 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from radlib.cohorts.case import IMAGE_COLUMNS, MASK_COLUMNS, Case
+from radlib.cohorts.case import Case
 from radlib.cohorts.cells import MISSING, to_number
+from radlib.cohorts.file_roles import IMAGE_FILE, file_columns
 from radlib.cohorts.saving import check_destination, write_sheet
-from radlib.cohorts.sheet import IDENTIFIERS, read_cells, tidy_header
-from radlib.cohorts.table import (
-    FILE_NAME,
-    as_cohort,
-    file_columns,
+from radlib.cohorts.sheet import open_sheet
+from radlib.cohorts.table import Cohort, as_cohort
+from radlib.cohorts.vocabulary import (
+    IDENTIFIERS,
+    IMAGE_COLUMNS,
+    MASK_COLUMNS,
+    MODALITIES,
+    SERIES_COLUMNS,
+    tidy_header,
 )
-from radlib.imaging.dicom.index import Track, index_archive
+from radlib.imaging.dicom.index import index_archive
 from radlib.imaging.dicom.series import DicomSeries, parts_of
 from radlib.imaging.dicom.stacks import choose_series, last_repeat
 from radlib.imaging.files import exists, split_choice
@@ -28,14 +34,14 @@ from radlib.outputs import output_file
 CELL = re.compile(r"\{(.+?)\}")
 
 
-class Archive:
+class _Archive:
     """The series under a folder by patient, and the cells that lead back to them."""
 
-    def __init__(self, folder: Path, last: bool, track: Track) -> None:
+    def __init__(self, folder: Path, last: bool) -> None:
         self.last = last
         self.patients: dict[str, list[DicomSeries]] = defaultdict(list)
         self.under: dict[Path, list[DicomSeries]] = defaultdict(list)
-        self.held, _ = index_archive(folder, track)
+        self.held, _ = index_archive(folder)
         for series in self.held:
             self.patients[series.patient].append(series)
             for parent in {above for own in _folders([series]) for above in (own, *own.parents)}:
@@ -45,18 +51,20 @@ class Archive:
         """The path of each series or segment that is `wanted`, all from one examination."""
         held = self._examinations(case)
         paths, found, problems = {}, list[DicomSeries](), []
+        masks = [name for name in wanted if self._names_segment(name, _filled(wanted[name], case))]
+        repeats = False
         # Masks come first, since a repeated scan is chosen by them.
-        for column in sorted(wanted, key=lambda column: column not in MASK_COLUMNS):
+        for column in sorted(wanted, key=lambda column: column not in masks):
             if not (choice := _filled(wanted[column], case)):
                 continue
             try:
-                if column in MASK_COLUMNS:
+                if column in masks:
                     choice = choice if CELL.search(wanted[column]) else self._in_use(choice, held)
                     series, _ = choose_segments(held, choice)
                     paths[column] = f"{series.files[0]}#{choice}"
                     found.append(series)
                     continue
-                several = column in ("dwi", "dce")
+                several = column in SERIES_COLUMNS
                 drawn_on = {series.drawn_on for series in found}
                 among = last_repeat(held, choice, drawn_on, several=several) if self.last else held
                 chosen = choose_series(among, choice, several=several)
@@ -66,15 +74,24 @@ class Archive:
                 found += chosen
             except (ValueError, OSError) as error:
                 problems.append(f"{column}: {error}")
+                repeats |= column not in masks and sum(one.matches(choice) for one in held) > 1
         if len({s.study for s in found}) > 1 or (problems and len({s.date for s in held}) > 1):
             problems.append(
                 "The patient has several examinations: choose one in a study_date column."
             )
-        elif not self.last and any(re.search(r"There are \d", line) for line in problems):
+        elif not self.last and repeats:
             problems.append("If they are repeats of one scan, --last takes the last.")
         if problems:
             raise ValueError("\n   ".join(problems))
         return paths
+
+    def _names_segment(self, column: str, choice: str) -> bool:
+        """Under a name of the user's own, a choice is a mask if the archive has such a segment."""
+        if column in IMAGE_COLUMNS or column in MODALITIES:
+            return column in MASK_COLUMNS
+        if any(series.matches(choice) and not series.segments for series in self.held):
+            return False
+        return any(has_segment(series, part) for series in self.held for part in parts_of(choice))
 
     def _examinations(self, case: Case) -> list[DicomSeries]:
         """The series of the case's patient, and of its `study_date` if it has one."""
@@ -124,32 +141,52 @@ def make_cohort(
     headers: Mapping[str, str],
     dicom: Path | None,
     wanted: Mapping[str, str],
-    track: Track = iter,
     *,
     last: bool = False,
     force: bool = False,
-) -> pd.DataFrame:
-    """Writes `sheet` as a cohort table, with its cells as typed, once every row is sound.
+) -> Cohort:
+    """Write a spreadsheet as a cohort table, with its cells as typed, once every row is sound.
 
-    `headers` says which of the sheet's columns has each of radlib's names. `wanted` gives image
-    columns a path, or a series or segment in `dicom`; `{header}` there stands for a row's own
-    cell. With `last`, the last of a patient's repeated scans is taken.
+    Parameters
+    ----------
+    sheet : Path
+        The researcher's own table.
+    out : Path
+        The cohort table to write.
+    headers : mapping of str to str
+        For each of radlib's names, the header that the sheet has in its place.
+    dicom : Path or None
+        A DICOM folder that holds the patients.
+    wanted : mapping of str to str
+        For each column of images or masks to add, a path, or a series or segment in `dicom`.
+        There, ``{header}`` stands for a row's own cell.
+    last : bool, default False
+        Of a patient's repeated scans, take the last.
+    force : bool, default False
+        Replace a file that radlib did not write.
+
+    Returns
+    -------
+    Cohort
+        The cohort that was written, with its schema.
     """
     check_destination(out, sheet, force)
     headers = {tidy_header(name): tidy_header(header) for name, header in headers.items()}
     wanted = {tidy_header(name): pattern for name, pattern in wanted.items()}
-    series = {name: text for name, text in wanted.items() if dicom and not FILE_NAME.search(text)}
+    series = {name: text for name, text in wanted.items() if dicom and not IMAGE_FILE.search(text)}
     if dicom and not series:
         raise ValueError("--dicom needs --find, as in --dicom archive --find t2w='t2_tse*'.")
-    if unknown := [name for name in wanted if name not in IMAGE_COLUMNS]:
-        raise ValueError(f"--find fills {', '.join(IMAGE_COLUMNS)}; not {', '.join(unknown)}.")
-    own = read_cells(sheet, headers.get("case_id", "case_id"))
+    if ids := [name for name in wanted if name in IDENTIFIERS]:
+        raise ValueError(f"--find fills columns of images and masks. Give {ids[0]} with --column.")
+    source = open_sheet(sheet, [headers.get("case_id", "case_id")])
+    headers = {"case_id": source.key} | {k: v for k, v in headers.items() if k != "case_id"}
+    own = source.cells()
     cells = _renamed(sheet, own, headers, wanted)
 
-    archive, problems = dicom and Archive(dicom, last, track), []
+    archive, problems = dicom and _Archive(dicom, last), []
     for number, row in cells.to_dict("index").items():
         row = {**own.loc[number], **{name: row[name] for name in headers}}
-        case = Case(row["case_id"], sheet.absolute().parent, row)
+        case = Case(row["case_id"], split_choice(sheet.absolute())[0].parent, row)
         try:
             found = {name: _find_file(case, wanted[name]) for name in wanted if name not in series}
             for name, path in (found | (archive.find(case, series) if archive else {})).items():
@@ -159,8 +196,10 @@ def make_cohort(
     if problems:
         raise ValueError("\n  ".join([f"{sheet} does not match {dicom or '--find'}:", *problems]))
 
-    cohort = as_cohort(sheet.absolute(), cells)
-    if "patient_id" not in cells:
+    spelt = {name: name for name in cells}
+    cohort = as_cohort(replace(source, rows=cells, key="case_id", headers=spelt))
+    # Ids made from shared scans must not hide a column that may name the real patients.
+    if "patient_id" not in cells and not cohort.schema.repeated:
         patients = cohort.table["patient_id"].tolist()
         cells.insert(list(cells).index("case_id") + 1, "patient_id", patients)
     for name in file_columns(cohort.cases):
@@ -171,7 +210,7 @@ def make_cohort(
     table = pd.DataFrame({name: _typed(cells[name]) for name in cells})
     with output_file(out, force) as draft:
         write_sheet(table, draft)
-    return table
+    return cohort
 
 
 def _renamed(
@@ -182,7 +221,7 @@ def _renamed(
     if missing := [header for header in (*headers.values(), *quoted) if header not in own]:
         raise ValueError(f"{sheet} has no column {' or '.join(missing)}. It has: {', '.join(own)}.")
     # A column such as `mask` that --find quotes holds names, and would be taken for paths.
-    names = {name: f"{name}_name" for name in quoted if name in IMAGE_COLUMNS}
+    names = {name: f"{name}_name" for name in quoted if name in (*IMAGE_COLUMNS, *wanted)}
     rest = own.drop(columns=list(set(headers.values()))).rename(columns=names)
     renamed = pd.DataFrame({name: own[was] for name, was in headers.items()}, own.index)
     cells = pd.concat([renamed, rest, pd.DataFrame("", own.index, list(wanted))], axis=1)

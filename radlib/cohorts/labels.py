@@ -6,8 +6,9 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.cells import MISSING, to_number
-from radlib.cohorts.sheet import tidy_header
+from radlib.cohorts.cells import blank_missing, to_number
+from radlib.cohorts.formats import as_text
+from radlib.cohorts.vocabulary import tidy_header
 
 YES, NO = ("yes", "y", "true", "positive"), ("no", "n", "false", "negative")
 ANSWERS = dict.fromkeys(YES, 1) | dict.fromkeys(NO, 0)
@@ -17,11 +18,35 @@ STAGE = re.compile(r"y?[cp]?t(?:(a|is)|([0-4])[a-d]?)")
 
 
 def ordinal(table: pd.DataFrame, column: str, positive: str | None = None) -> pd.Series:
-    """A label column as floats, NaN where it is blank.
+    """Read a column of grades, stages or answers as ordered numbers.
 
-    Numbers stay; a Gleason score such as `3+4` becomes its ISUP grade group; a stage such as
-    `pT2a` becomes 2, with Ta and Tis 0; yes and no become 1 and 0. Of any other two words, the
-    `positive` one becomes 1; `column` can name it too, as in `diagnosis=malignant`.
+    A number stays as it is. A Gleason score such as ``3+4`` becomes its ISUP grade group. A stage
+    such as ``pT2a`` becomes its number, and Ta and Tis become 0. Yes and no become 1 and 0.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        A cohort's table.
+    column : str
+        The column, in any letter case. ``diagnosis=malignant`` names its positive word too.
+    positive : str, optional
+        For a column of two other words, the one that becomes 1. The other becomes 0.
+
+    Returns
+    -------
+    pandas.Series
+        The numbers, with NaN where a cell is blank.
+
+    Raises
+    ------
+    ValueError
+        If a cell is not understood. The message names its case.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"gleason": ["3+3", "3+4", "4+3", None]})
+    >>> ordinal(table, "gleason").tolist()
+    [1.0, 2.0, 3.0, nan]
     """
     if "=" in column and column not in table and tidy_header(column) not in table:
         column, _, positive = column.partition("=")
@@ -35,7 +60,7 @@ def ordinal(table: pd.DataFrame, column: str, positive: str | None = None) -> pd
     if any(GLEASON.fullmatch(_compact(str(cell))) for cell in table[name]):
         # Beside 3+4, a bare 7 is a Gleason sum, which does not say which grade group it is.
         values = [None if value and value > 5 else value for value in values]
-    rows = table["case_id"] if "case_id" in table else (f"row {at}" for at in table.index)
+    rows = table["case_id"] if "case_id" in table else (f"row {index}" for index in table.index)
     wrong = [
         f"{row} has {cell!r}"
         for row, cell, value in zip(rows, table[name], values, strict=True)
@@ -52,12 +77,12 @@ def ordinal(table: pd.DataFrame, column: str, positive: str | None = None) -> pd
 
 
 def _two_classes(cells: pd.Series, positive: str) -> pd.Series:
-    def word(cell: object) -> str | float | None:
-        if pd.isna(cell) or _compact(str(cell)) in MISSING:
-            return None
-        return _compact(str(cell)) if (number := to_number(str(cell))) is None else number
+    def word(cell: str) -> str | float | None:
+        number = to_number(cell)
+        return (_compact(cell) or None) if number is None or np.isnan(number) else number
 
-    words = [word(cell) for cell in cells]
+    *texts, positive = blank_missing([*map(as_text, cells), positive])
+    words = [word(text) for text in texts]
     counts = Counter(found for found in words if found is not None)
     # A third word may be a misspelling of the positive one, so it cannot count as negative.
     if len(counts.keys() - {word(positive)}) > 1:
@@ -75,7 +100,18 @@ def _compact(cell: str) -> str:
 
 
 def rank(cell: str) -> float | None:
-    """One label as a number, or None if it is not understood."""
+    """Read one grade, stage or answer as a number.
+
+    Parameters
+    ----------
+    cell : str
+        The cell's text.
+
+    Returns
+    -------
+    float or None
+        The number, as for `ordinal`. It is NaN for a blank, and None if it is not understood.
+    """
     text = _compact(cell)
     if (number := to_number(cell)) is not None:
         return None if np.isinf(number) else number

@@ -2,20 +2,88 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 from unicodedata import normalize
 
+import pandas as pd
+
+from radlib.cohorts.case import Case
 from radlib.imaging.dicom.index import index_archive
 from radlib.imaging.files import checksum, split_choice
 
 PADDING = re.compile(r"(?<![\d.])0+(?=\d)|(?<=\d)\.0$")  # what spreadsheets take off, or add
 SAMPLE_BYTES = 4096
+MOST_FRACTIONAL_SITES = 10  # such as field strengths of 1.5 and 3 T
+
+
+def patients_by_scan(cases: Sequence[Case], images: Sequence[str]) -> list[str]:
+    """Give patient ids to a table that has none. Rows that share a scan are one patient.
+
+    Parameters
+    ----------
+    cases : sequence of Case
+        The table's rows.
+    images : sequence of str
+        Its columns of images. Masks do not count, since patients may share an atlas.
+
+    Returns
+    -------
+    list of str
+        For each row, the `case_id` of its patient's first row.
+    """
+    scans = [[case.path(column) for column in images if case.on_disk(column)] for case in cases]
+    keys = _same_scans(scan for row in scans for scan in row)
+    marks = {}
+    for row, case in enumerate(cases):
+        own_id = (case.cells.get("site"), plain(case.case_id))
+        marks[row] = [own_id, *(keys[scan] for scan in scans[row])]
+    return [cases[first].case_id for first in first_of_patient(marks).values()]
+
+
+def repeated_columns(columns: pd.DataFrame, role: Literal["patient", "site"]) -> list[str]:
+    """Find the columns whose values repeat, and which could therefore be the patient or the site.
+
+    Parameters
+    ----------
+    columns : pandas.DataFrame
+        The columns that have no other role.
+    role : {"patient", "site"}
+        What is being looked for. A cohort has more than two patients, but may have two sites.
+
+    Returns
+    -------
+    list of str
+        The candidates. Measurements, whose numbers have fractions, are not among them.
+    """
+    fewest = 3 if role == "patient" else 2
+    candidates = []
+    for name, column in columns.items():
+        values = column.dropna()
+        if pd.api.types.is_numeric_dtype(values):
+            few = role == "site" and values.nunique() <= MOST_FRACTIONAL_SITES
+            if (values % 1).any() and not few:
+                continue
+        if fewest <= len({plain(str(value)) for value in values}) < len(values):
+            candidates.append(str(name))
+    return candidates
 
 
 def spelt_two_ways(names: Iterable[str]) -> list[list[str]]:
-    """Groups of names that differ only as `P007`, `p 007` and `P7` do."""
+    """Find names that differ only as ``P007``, ``p 007`` and ``P7`` do.
+
+    Parameters
+    ----------
+    names : iterable of str
+        Patient ids or sites.
+
+    Returns
+    -------
+    list of list of str
+        The spellings of each name that has several.
+    """
     spellings = defaultdict(set)
     for name in names:
         spellings[plain(name)].add(name)
@@ -23,10 +91,22 @@ def spelt_two_ways(names: Iterable[str]) -> list[list[str]]:
 
 
 def plain(name: str) -> str:
+    """Strip an id of its letter case, its spaces and the zeros that a spreadsheet adds or drops.
+
+    Parameters
+    ----------
+    name : str
+        An id or a site.
+
+    Returns
+    -------
+    str
+        The form in which two spellings of one name are equal.
+    """
     return PADDING.sub("", "".join(normalize("NFKC", name).casefold().split()).rstrip("."))
 
 
-def same_scans(paths: Iterable[Path]) -> dict[Path, Hashable]:
+def _same_scans(paths: Iterable[Path]) -> dict[Path, Hashable]:
     """A key for each path, which links to one scan, and copies of it, have in common."""
     keys: dict[Path, Hashable] = {}
     alike: dict[Hashable, dict[Path, Path]] = defaultdict(dict)
@@ -73,7 +153,18 @@ def _sample(file: Path) -> Hashable:
 
 
 def first_of_patient(marks: Mapping[int, Iterable[Hashable]]) -> dict[int, int]:
-    """For each row, the first of the rows that are tied to it by a chain of shared marks."""
+    """Group the rows that are tied together by a chain of shared marks.
+
+    Parameters
+    ----------
+    marks : mapping of int to iterable
+        For each row, things that only one patient has, such as an id or a scan's checksum.
+
+    Returns
+    -------
+    dict of int to int
+        For each row, the first row of its group.
+    """
     earlier = {row: row for row in marks}
 
     def first(row: int) -> int:

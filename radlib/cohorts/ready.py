@@ -1,24 +1,46 @@
 """Two ready tables of measurements on the same tumours, such as imaging features and RNA scores."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
+from radlib.cohorts.feature_tables import FeatureTable
 from radlib.cohorts.labels import ordinal
-from radlib.cohorts.sheet import IDENTIFIERS, read_sheet, spellings, tidy_header
+from radlib.cohorts.sheet import open_sheet
 from radlib.cohorts.table import Cohort
-
-# Row numbers follow the label in a sorted table.
-BOOKKEEPING = re.compile(r"(.+_)?diagnostics_.*|column_\d+|unnamed.*|index|id|mask_label")
+from radlib.cohorts.vocabulary import tidy_header
 
 
 def read_pair(
     first: Path, second: Path, cohort: Cohort | None = None, label: str = ""
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
-    """Both tables on the cases that they share, and how many cases were left out, by reason.
+    """Read two tables of measurements, and keep the cases that they share.
 
-    With a `cohort`, only its cases are kept, and with a `label` only those that have one.
+    Parameters
+    ----------
+    first, second : Path
+        The tables. Each has its ids under ``case_id``, or else in its first column.
+    cohort : Cohort, optional
+        Keep only this cohort's cases.
+    label : str, optional
+        Keep only the cases that have a value in this column of the cohort.
+
+    Returns
+    -------
+    first, second : pandas.DataFrame
+        The measurements, indexed by the same cases.
+    left_out : dict of str to int
+        How many cases were left out, by reason.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "mri.csv").write_text("case_id,ADC\\na,900.5\\nb,1100.5\\n")
+    ...     _ = Path(folder, "rna.csv").write_text("Sample,AR\\nb,0.5\\n")
+    ...     mri, rna, left_out = read_pair(Path(folder, "mri.csv"), Path(folder, "rna.csv"))
+    >>> mri.index.tolist(), left_out
+    (['b'], {'in one table only': 1})
     """
     left, right = _measurements(first, label), _measurements(second, label)
     both = left.index.intersection(right.index, sort=False)
@@ -41,18 +63,13 @@ def read_pair(
 
 def _measurements(path: Path, label: str) -> pd.DataFrame:
     """Indexed by `case_id`, or else by the first column. A cell that is not a number is blank."""
-    try:
-        typed = spellings(path, "case_id")
-    except ValueError:
-        table = read_sheet(path, key=None)
-        key = table.columns[0]
-    else:
-        table, key = read_sheet(path).rename(columns=typed), typed["case_id"]
-    table = table.dropna(subset=key).set_index(key).rename(index=str).rename_axis("case_id")
-    if len(table) == 0:
-        raise ValueError(f"{path}: {key} is blank in every row.")
-    for case in table.index[table.index.duplicated()]:
+    sheet = open_sheet(path, ["case_id"], or_first=True)
+    table = FeatureTable.of(sheet)
+    rows = table.table[table.table.index.notna()].rename(index=str).rename_axis("case_id")
+    if len(rows) == 0:
+        raise ValueError(f"{path}: {sheet.headers[sheet.key]} is blank in every row.")
+    for case in rows.index[rows.index.duplicated()]:
         raise ValueError(f"{path} has more than one row for {case}.")
-    measured = [n for n in table if tidy_header(n) not in (*IDENTIFIERS, tidy_header(label))]
-    measured = [name for name in measured if not BOOKKEEPING.fullmatch(tidy_header(name))]
-    return table[measured].apply(pd.to_numeric, errors="coerce").astype(float)
+    names = table.named_features() or table.measurements()
+    rows = rows[[name for name in names if name != tidy_header(label)]]
+    return rows.apply(pd.to_numeric, errors="coerce").astype(float).rename(columns=sheet.headers)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from radlib.cohorts.sheet import FORMULA
+from radlib.cohorts.formats import FORMULA
+from radlib.imaging.files import split_choice
 from radlib.outputs import check_replaceable
 
 FORMATS = (".csv", ".parquet", ".xlsx")
@@ -13,17 +14,45 @@ EXCEL_COLUMNS = 16_384
 NEGATIVE = re.compile(r"-\d+([.,]\d+)?")
 
 
-def check_destination(out: Path, source: Path, force: bool = False) -> None:
-    """Refuses, before any work, a path that should not take a table made from `source`."""
+def check_destination(out: Path, source: Path | None, force: bool = False) -> None:
+    """Refuse, before any work, a path that should not take a table.
+
+    Parameters
+    ----------
+    out : Path
+        Where the table is to be written.
+    source : Path or None
+        The table that it is made from, which it must not replace.
+    force : bool, default False
+        Whether a file of the user's may be replaced.
+    """
+    source = source and split_choice(source)[0]
     if out.suffix.lower() not in FORMATS or out.is_dir():
         raise ValueError(f"{out} must be a file that ends in one of {', '.join(FORMATS)}.")
-    if out.exists() and source.exists() and out.samefile(source):
+    if source and out.exists() and source.exists() and out.samefile(source):
         raise ValueError(f"{out} is the table that is being read. Name another file to write.")
     check_replaceable([out], force)
 
 
 def write_sheet(table: pd.DataFrame, path: Path) -> None:
-    """Writes the format that the suffix names. Text stays text when a spreadsheet opens it."""
+    """Write a table so that its text stays text when a spreadsheet opens it.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        The table. Its index is not written.
+    path : Path
+        The file, whose suffix chooses the format: ``.parquet``, ``.xlsx``, or CSV for any other.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     write_sheet(pd.DataFrame({"case_id": ["=1+1"], "psa": [4.5]}), Path(folder, "a.csv"))
+    ...     print(Path(folder, "a.csv").read_text())
+    case_id,psa
+    '=1+1,4.5
+    """
     suffix = path.suffix.lower()
     if suffix == ".parquet":
         table.to_parquet(path, index=False, write_page_checksum=True)

@@ -1,15 +1,19 @@
-"""Which of a cohort's columns go into a feature table, since people share those."""
+"""Which of a cohort's columns go into a feature table, since people share those.
+
+This is a privacy filter, and gives no column a role. It may look at words in a header, because a
+wrong guess only leaves behind a column that `--keep` brings back.
+"""
 
 import re
 from collections.abc import Collection
 
 import pandas as pd
 
-from radlib.cohorts.case import IMAGE_COLUMNS
 from radlib.cohorts.cells import CODE, to_number
+from radlib.cohorts.file_roles import PATH_LIKE
 from radlib.cohorts.labels import rank
-from radlib.cohorts.sheet import IDENTIFIERS, tidy_header
-from radlib.cohorts.table import PATH_LIKE, Cohort, missing_columns
+from radlib.cohorts.table import Cohort, missing_columns
+from radlib.cohorts.vocabulary import IDENTIFIERS, IMAGE_COLUMNS, tidy_header
 
 PERSONAL_HEADER = re.compile(
     r"(?<![a-z])(?:[a-z]*(?:names?|naam|datum)|(?:study|exam|scan|birth)?date|dateofbirth|dob|dod"
@@ -35,22 +39,36 @@ FULL_NAME = re.compile(r".*[\^@,]|[A-ZÀ-Þ][a-zß-ÿ]*\.? [A-ZÀ-Þ][a-zß-ÿ]+
 LABEL_WORDS = re.compile(
     r"(?i)benign|malignant|normal|cancer|tumou?r|control|(?:low|intermediate|high)(?:.grade|.risk)?"
     r"|[ptc]z|as|afs|sv|(?:peripheral|transition|central)(?: zone)?|[mf]|(?:fe)?male|left|right"
-    r"|n?mibc|[cp]?[tnm]x|[<>≤≥]=? ?[\d.,]+"
+    r"|-|\d?\++|\+/-|n?mibc|[cp]?[tnm]x|[<>≤≥]=? ?[\d.,]+"
 )
 MOST_CLASSES, MOST_WORDS = 30, 3
 
 
 def shareable(cohort: Cohort, keep: Collection[str] = ()) -> list[str]:
-    """Ids, the site, columns of numbers or of labels, and those that `keep` names."""
+    """Choose the columns that may be copied into a feature table.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The cohort.
+    keep : collection of str, optional
+        Columns to copy whatever they hold.
+
+    Returns
+    -------
+    list of str
+        The ids, the site, the columns of numbers or of labels, and those in `keep`. Names, record
+        numbers, dates, paths and free text are not among them.
+    """
     table, keep = cohort.table, [tidy_header(name) for name in keep]
     for problem in missing_columns(table, keep):
-        raise ValueError(f"A column to keep is not in {cohort.path}. {problem}")
+        raise ValueError(f"A column to keep is not in {cohort.name}. {problem}")
     return [name for name in table if name in (*IDENTIFIERS, *keep) or _is_plain(table, name)]
 
 
 def _is_plain(table: pd.DataFrame, name: str) -> bool:
     column = table[["patient_id", name]].dropna().drop_duplicates()[name]
-    if name in IMAGE_COLUMNS or PERSONAL_HEADER.search(name) or is_record_or_date(name, column):
+    if name in IMAGE_COLUMNS or PERSONAL_HEADER.search(name) or _is_record_or_date(name, column):
         return False
     cells = [str(cell) for cell in column.unique()]
     numeric = pd.api.types.is_numeric_dtype(column)
@@ -69,7 +87,7 @@ def _is_plain(table: pd.DataFrame, name: str) -> bool:
     return slips or _is_common(column)
 
 
-def is_record_or_date(name: str, column: pd.Series) -> bool:
+def _is_record_or_date(name: str, column: pd.Series) -> bool:
     """Whether a column's numbers, one a patient, tell who or when, and measure nothing.
 
     A gland's count of voxels looks just like a record number, so a header can vouch for it.

@@ -14,9 +14,11 @@ A plain threshold such as Otsu's would not do. It always splits the histogram in
 without air it would take the dark tissue for air.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 
 import numpy as np
+import SimpleITK as sitk
 
 PADDING_RUN = 12  # this many equal voxels in a row or column are padding, since tissue has noise
 OPENING_WIDTH = 3  # voxels
@@ -63,34 +65,61 @@ def tissue_zscore(values: np.ndarray) -> np.ndarray:
     return normalised
 
 
-def _tissue_statistics(slices: np.ndarray) -> tuple[float, float]:
-    """The weighted mean and standard deviation. One slice at a time is quick, and saves memory."""
+def tissue_width(image: sitk.Image) -> float:
+    """Measure how much tissue an MR image shows, whatever the air around it.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        A 3D scan, with z across its slices. Tissue is found as for `tissue_zscore`.
+
+    Returns
+    -------
+    float
+        The side, in mm, of a square with the area of the largest slice of tissue. It is 0 for a
+        blank or flat scan.
+
+    Examples
+    --------
+    >>> scan = np.random.default_rng(0).normal(400, 30, (2, 20, 20))
+    >>> tissue_width(sitk.GetImageFromArray(np.pad(scan, 10)))
+    20.0
+    """
+    slices = sitk.GetArrayViewFromImage(image)
+    pixels = max(float(weights.sum()) for weights in _tissue_weights(slices))
+    width, height, _ = image.GetSpacing()
+    return math.sqrt(pixels * width * height)
+
+
+def _tissue_weights(slices: np.ndarray) -> Iterator[np.ndarray]:
+    """The weights of each slice in turn, which is quicker than all at once and saves memory."""
     opened = np.empty(slices.shape, np.float32)
     for index, plane in enumerate(slices):
         opened[index] = _opened_magnitude(plane)
-    no_tissue = "The scan has no tissue whose intensity varies, so it cannot be normalised."
-    if not opened.any():
-        raise ValueError(no_tissue)
+    level = _tissue_level(opened) if opened.any() else math.inf
+    for magnitudes in opened:
+        yield _weights(magnitudes, level)
 
-    level = _tissue_level(opened)
+
+def _tissue_statistics(slices: np.ndarray) -> tuple[float, float]:
+    """The weighted mean and standard deviation."""
     total = first_moment = second_moment = 0.0
-    for plane, magnitude in zip(slices, opened, strict=True):
-        weights = _weights(magnitude, level)
+    for plane, weights in zip(slices, _tissue_weights(slices), strict=True):
         counted = weights > 0
         weights, tissue = weights[counted].astype(np.float64), plane[counted]
         total += weights.sum()
         first_moment += weights @ tissue
         second_moment += weights @ tissue**2
-    mean = first_moment / total
-    variance = second_moment / total - mean**2
+    mean = first_moment / (total or 1)
+    variance = second_moment / (total or 1) - mean**2
     if variance <= 1e-12 * mean**2:  # no more than round-off
-        raise ValueError(no_tissue)
+        raise ValueError("The scan has no tissue whose intensity varies to normalise by.")
     return mean, np.sqrt(variance)
 
 
 def _opened_magnitude(plane: np.ndarray) -> np.ndarray:
     """The grey-scale opening of a slice's absolute values, with 0 in place of padding and NaN."""
-    magnitude = np.abs(plane, dtype=np.float32)
+    magnitude = np.abs(plane.astype(np.float32))
     magnitude[~np.isfinite(magnitude) | _in_long_run(plane) | _in_long_run(plane.T).T] = 0
     height, width = np.minimum(OPENING_WIDTH, plane.shape)
     eroded = _over_windows(np.minimum, magnitude, height)

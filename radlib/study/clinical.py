@@ -6,17 +6,33 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.cells import to_number
-from radlib.cohorts.labels import ordinal, rank
-from radlib.cohorts.sheet import IDENTIFIERS, tidy_header
+from radlib.cohorts.cells import MINUS_SIGNS, to_number
+from radlib.cohorts.labels import ANSWERS, ordinal, rank
+from radlib.cohorts.schema import shortened
 from radlib.cohorts.table import Cohort, missing_columns
+from radlib.cohorts.vocabulary import IDENTIFIERS, tidy_header
 
 MOST_CATEGORIES = 10
+FEWEST_NAMED = 3
+# What people type for "unknown".
+CODES = (9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999, 99999)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """A case is positive if its `label` is `cut` or more, or is the word `positive`."""
+    """What makes a case positive.
+
+    Attributes
+    ----------
+    words : str
+        The rule as a reader sees it, such as ``isup ≥ 2``.
+    label : str
+        The column of labels.
+    cut : float or None
+        A label of this or more is positive.
+    positive : str or None
+        In place of a cut, the word that is positive.
+    """
 
     words: str
     label: str
@@ -27,80 +43,283 @@ class Outcome:
         return self.words
 
     def of(self, cohort: Cohort) -> np.ndarray:
-        """1, 0, or NaN for a blank."""
+        """Give each case's class.
+
+        Parameters
+        ----------
+        cohort : Cohort
+            A cohort that has the column of labels.
+
+        Returns
+        -------
+        ndarray
+            1 for a positive case, 0 for a negative one, and NaN where the label is blank.
+        """
         ranks = ordinal(cohort.table, self.label, positive=self.positive).to_numpy()
         return np.where(np.isnan(ranks), np.nan, ranks >= (1 if self.positive else self.cut))
 
 
+@dataclass(frozen=True)
+class Scale:
+    """The scale on which a column was written in training, as far as its values show one.
+
+    Attributes
+    ----------
+    lowest, highest : float or None
+        The ends of a closed scale, such as 1 to 5 for ISUP grades. None is an open end.
+    takes_scores : bool
+        Whether a Gleason score or a stage could stand among its numbers.
+    """
+
+    lowest: float | None = None
+    highest: float | None = None
+    takes_scores: bool = True
+
+
 def choose_outcome(cohort: Cohort, label: str, cut: float | None) -> Outcome:
-    """Of two values the higher is positive, unless `label` is COLUMN=WORD. More need a cut."""
+    """Settle which cases are positive.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The training cohort.
+    label : str
+        The column of labels. Of two values the higher is positive, unless this is COLUMN=WORD.
+    cut : float or None
+        A label of this or more is positive. It is needed if there are more than two values.
+
+    Returns
+    -------
+    Outcome
+        The rule.
+    """
     if "=" in label and tidy_header(label) not in cohort.table:
         if cut is not None:
             raise ValueError("Give --cut or a positive word, and not both.")
         label, positive = (part.strip() for part in label.split("=", 1))
         return Outcome(f"{label} = {positive}", label, positive=positive)
+    ranks = ordinal(cohort.table, label)
+    _refuse_codes(cohort, label, ranks, most_values=len(ranks))
     if cut is not None:
         return Outcome(f"{label} ≥ {cut:g}", label, cut)
-    ranks = ordinal(cohort.table, label)
     if ranks.nunique() < 2:
-        raise ValueError(f"{label} is blank, or the same for every case: there is nothing to tell.")
-    if ranks.nunique() > 2:
-        raise ValueError(
-            f"{label} has {ranks.nunique():,} values, from {ranks.min():g} to {ranks.max():g}. "
-            "Give --cut N, and those of N or more will be the positive class."
-        )
-    return Outcome(f"{label} = {cohort.cases[ranks.idxmax()].text(label)}", label, ranks.max())
+        raise ValueError(f"{label} is blank, or the same for every case: nothing can be predicted.")
+    if ranks.nunique() == 2:
+        positive_text = cohort.cases[ranks.idxmax()].text(label)
+        return Outcome(f"{label} = {positive_text}", label, ranks.max())
+
+    held = f"{label} has {ranks.nunique():,} values, from {ranks.min():g} to {ranks.max():g}."
+    if ranks.nunique() <= MOST_CATEGORIES:
+        raise ValueError(f"{held} Give --cut N, and those of N or more will be the positive class.")
+    raise ValueError(
+        f"{held} Is it a time to an event, such as survival? Then do not cut it: a censored "
+        "patient, whose follow-up ended early, would be put in a class that they may not belong "
+        "to. Make a yes-or-no column for the event by a fixed time, and leave it blank for those "
+        "censored before then. If it is a measurement, --cut N makes those of N or more positive."
+    )
+
+
+def check_test_labels(outcome: Outcome, train: Cohort, test: Cohort) -> None:
+    """Refuse test labels that are not written as the training labels are.
+
+    Parameters
+    ----------
+    outcome : Outcome
+        The rule that the training cohort gave.
+    train, test : Cohort
+        The two cohorts.
+    """
+    label = outcome.label
+    if outcome.positive:
+        column = tidy_header(label)
+        outcome.of(test)
+        both = pd.concat([cohort.table[[column]] for cohort in (train, test)], ignore_index=True)
+        ordinal(both, column, outcome.positive)  # refuses a third word
+        return
+    known, ranks = ordinal(train.table, label).dropna(), ordinal(test.table, label)
+    if known.nunique() == 2:
+        first, second = sorted(set(known))
+        strange = ranks.notna() & ~ranks.isin(known)
+        _refuse_cells(test, label, strange, f"In training it was {first:g} or {second:g}.")
+    _refuse_codes(test, label, ranks, most_values=len(ranks) + len(known), known=known)
+    _check_scale(test, label, ranks, _scale_of(train, label))
 
 
 def choose_categories(cohort: Cohort, names: Sequence[str], label: str) -> dict[str, list[str]]:
-    """Each clinical column's categories, commonest first. Numbers, grades and stages have none."""
+    """Find the categories of each clinical column.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The training cohort.
+    names : sequence of str
+        The clinical columns.
+    label : str
+        The column of labels, which cannot be among them.
+
+    Returns
+    -------
+    dict of str to list of str
+        Each column's categories, the commonest first. Numbers, grades and stages have none. A
+        category that only one or two patients have is left out, since it could identify them.
+    """
     _require(cohort, names)
     found: dict[str, list[str]] = {}
     for name in {tidy_header(name): name for name in names}.values():
         if tidy_header(name) in (*IDENTIFIERS, tidy_header(label)):
             raise ValueError(f"{name} is the label, the site or an id, and cannot be a predictor.")
-        counts = _words(cohort, name).value_counts()
-        if len(counts) < 2:
+        words = _words(cohort, name).dropna()
+        if words.nunique() < 2:
             raise ValueError(f"The clinical column {name} is the same for every case, or blank.")
         try:
-            ordinal(cohort.table, name)
-            found[name] = []
+            ranks = ordinal(cohort.table, name)
         except ValueError:
-            words = _words(cohort, name).dropna()
-            odd = words[[rank(word) is None for word in words]]
-            numbers = sum(to_number(word) is not None for word in words)
-            if len(counts) > MOST_CATEGORIES or numbers > len(words) / 2:
-                which = (odd if len(odd) else words).index[0]
-                raise ValueError(
-                    f"The clinical column {name} must hold numbers, or up to {MOST_CATEGORIES} "
-                    f"categories. {cohort.cases[which].case_id} has {words[which]!r}."
-                ) from None
-            found[name] = sorted(counts.index, key=lambda word: (-counts[word], word))
+            found[name] = _categories(cohort, name, words)
+        else:
+            _refuse_codes(cohort, name, ranks, most_values=MOST_CATEGORIES)
+            found[name] = []
     return found
 
 
-def clinical_terms(cohort: Cohort, categories: Mapping[str, Sequence[str]]) -> pd.DataFrame:
-    """A column for each number, and for each category but the first."""
+def choose_scales(cohort: Cohort, categories: Mapping[str, Sequence[str]]) -> dict[str, Scale]:
+    """Find the scale of each clinical column that holds numbers, grades or stages.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The training cohort.
+    categories : mapping
+        What `choose_categories` gave.
+
+    Returns
+    -------
+    dict of str to Scale
+        The scales, against which new cases are checked.
+    """
+    return {name: _scale_of(cohort, name) for name, words in categories.items() if not words}
+
+
+def clinical_terms(
+    cohort: Cohort,
+    categories: Mapping[str, Sequence[str]],
+    scales: Mapping[str, Scale],
+    *,
+    training: bool = False,
+) -> pd.DataFrame:
+    """Turn the clinical columns into the numbers that a model takes.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The cases.
+    categories : mapping
+        Each clinical column's categories in training.
+    scales : mapping
+        The scales of those that have none. A value off its scale is refused.
+    training : bool, default False
+        Whether these are the training cases. A category that was too rare to keep then counts
+        as a blank. In any other cases, it is refused.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A column for each number, and for each category but the first.
+    """
     _require(cohort, list(categories))
     terms = {}
     for name, known in categories.items():
         if not known:
             terms[name] = ordinal(cohort.table, name)
+            _check_scale(cohort, name, terms[name], scales.get(name, Scale()))
             continue
         words = _words(cohort, name)
-        if strange := sorted(set(words.dropna()) - set(known)):
-            raise ValueError(
-                f"{cohort.path}: {name} has the category {strange[0]!r}. The model was trained "
-                f"only on {', '.join(known)}."
-            )
-        terms |= {f"{name} = {word}": (words == word).where(words.notna()) for word in known[1:]}
+        if "-" in known:  # with no + beside it, the table's reader took it for a blank
+            words[cohort.as_typed[tidy_header(name)].isin(MINUS_SIGNS)] = "-"
+        if not training:
+            new = words.notna() & ~words.isin(known)
+            _refuse_cells(cohort, name, new, f"The model was trained only on {', '.join(known)}.")
+        for word in known[1:]:
+            terms[f"{name} = {word}"] = (words == word).where(words.isin(known))
     return pd.DataFrame(terms, cohort.table.index, dtype=float)
 
 
+def _categories(cohort: Cohort, name: str, words: pd.Series) -> list[str]:
+    numbers = sum(word != "-" and to_number(word) is not None for word in words)
+    if words.nunique() > MOST_CATEGORIES or numbers > len(words) / 2:
+        odd = words[[rank(word) is None for word in words]]
+        row = (odd if len(odd) else words).index[0]
+        raise ValueError(
+            f"The clinical column {name} must hold numbers, or up to {MOST_CATEGORIES} "
+            f"categories. {cohort.cases[row].case_id} has {words[row]!r}."
+        )
+    patients = cohort.table["patient_id"].groupby(words).nunique()
+    common = patients[patients >= FEWEST_NAMED]
+    if len(common) < 2:
+        raise ValueError(
+            f"The clinical column {name} needs two categories that {FEWEST_NAMED} patients have."
+        )
+    return sorted(common.index, key=lambda word: (-common[word], word))
+
+
+def _scale_of(cohort: Cohort, name: str) -> Scale:
+    values = set(ordinal(cohort.table, name).dropna())
+    if _written_as_scores(cohort, name).any() or (5 in values and values <= {0, 1, 2, 3, 4, 5}):
+        return Scale(0, 5)  # grade groups, stages and PI-RADS all end by 5
+    if values <= {0, 1}:
+        return Scale(0, 1)
+    if values <= {6, 7, 8, 9, 10} and len(values) > 2:
+        return Scale(6, 10, takes_scores=False)  # Gleason sums
+    return Scale(takes_scores=max(values) <= 5)
+
+
+def _check_scale(cohort: Cohort, name: str, ranks: pd.Series, scale: Scale) -> None:
+    if not scale.takes_scores:
+        scores = _written_as_scores(cohort, name)
+        _refuse_cells(cohort, name, scores, "In training it held plain numbers.")
+    if scale.lowest is not None and scale.highest is not None:
+        advice = f"In training it was on a scale from {scale.lowest:g} to {scale.highest:g}."
+        if scale.highest == 5:
+            advice += " A Gleason sum does not give the grade group: write it as 3+4."
+        _refuse_cells(cohort, name, (ranks < scale.lowest) | (ranks > scale.highest), advice)
+
+
+def _written_as_scores(cohort: Cohort, name: str) -> pd.Series:
+    """Which cells hold a Gleason score, a grade group or a stage, and not a plain number."""
+    words = _words(cohort, name).fillna("")
+    return words.map(lambda word: to_number(word) is None and word not in ANSWERS).astype(bool)
+
+
+def _refuse_codes(
+    cohort: Cohort, name: str, ranks: pd.Series, most_values: int, known: pd.Series | None = None
+) -> None:
+    """Refuses a number such as 99 or -1 that stands far apart from the column's others."""
+    values = np.unique(pd.concat([ranks, known]).dropna())
+    if not 3 <= len(values) <= most_values:
+        return
+    advice = "That looks like a code for an unknown value. Leave such cells blank."
+    for index in range(2, len(values)):
+        below = values[:index]
+        stands_apart = values[index] - below[-1] >= max(3, 0.75 * np.ptp(below))
+        if stands_apart and np.isin(values[index:], CODES).all():
+            _refuse_cells(cohort, name, ranks >= values[index], advice)
+    is_graded = len(values) <= MOST_CATEGORIES and not (values % 1).any()
+    lowest_is_code = -values[0] in CODES or (values[0] == -1 and is_graded and values[-1] > 1)
+    if lowest_is_code and values[1] >= 0:
+        _refuse_cells(cohort, name, ranks == values[0], advice)
+
+
+def _refuse_cells(cohort: Cohort, name: str, wrong: pd.Series, advice: str) -> None:
+    rows = np.flatnonzero(wrong)
+    cells = [f"{cohort.cases[row].case_id} has {cohort.cases[row].text(name)!r}" for row in rows]
+    if cells:
+        raise ValueError(f"{cohort.name}, column {name}: {shortened(cells)}. {advice}")
+
+
 def _words(cohort: Cohort, name: str) -> pd.Series:
-    return pd.Series([c.text(name).casefold() if c.has(name) else None for c in cohort.cases])
+    cells = [case.text(name).casefold() if case.has(name) else None for case in cohort.cases]
+    return pd.Series(cells, dtype=object)
 
 
 def _require(cohort: Cohort, names: Sequence[str]) -> None:
     if problems := missing_columns(cohort.table, [*map(tidy_header, names)]):
-        raise ValueError(f"{cohort.path} lacks a clinical column. {problems[0]}")
+        raise ValueError(f"{cohort.name} lacks a clinical column. {problems[0]}")

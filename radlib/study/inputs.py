@@ -2,114 +2,297 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from radlib import checksums
+from radlib.cohorts.feature_tables import (
+    FeatureTable,
+    feature_values,
+    read_feature_tables,
+    tables_of,
+)
 from radlib.cohorts.labels import ordinal
-from radlib.cohorts.sheet import tidy_header
-from radlib.cohorts.table import Cohort
-from radlib.study import images, tables
+from radlib.cohorts.schema import Schema
+from radlib.cohorts.sheet import TableSource
+from radlib.cohorts.study_roles import Options, read_beside_features
+from radlib.cohorts.table import Cohort, CohortSource
+from radlib.cohorts.vocabulary import PERTURBED, tidy_header
+from radlib.cohorts.workers import open_workers
+from radlib.study import images
 from radlib.study.cases import Cases
-from radlib.study.clinical import clinical_terms
+from radlib.study.clinical import Scale, clinical_terms
+from radlib.study.scans import Scans, TrainingScans, survey, unlike
 
-PERTURBED, LOG = "perturbed_", "log "
+LOG = "log "
+MOST_REASONS = 10
+# These settings change no feature that a model uses.
+HARMLESS = ("perturb_mm", "modality")
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """What a model was made from. `scans` is empty if that was a ready table, and so are `recipe`
-    and `settings` unless radlib wrote it. `clinical` gives each column's categories, if any.
-    `left_out` names the table's columns of numbers that proved to be no features.
+    """What a model was made from, and therefore what new cases must have.
+
+    Attributes
+    ----------
+    recipe : str
+        The recipe that made the features. It is empty for a table that radlib did not write.
+    settings : dict
+        That recipe's settings.
+    scans : dict of str to TrainingScans
+        The range of the training scans, by column. It is empty for a ready table.
+    volume : str or None
+        The column of the baseline volume.
+    clinical : dict of str to list of str
+        Each clinical column's categories. A column of numbers has none.
+    scales : dict of str to Scale
+        The scale of each clinical column of numbers.
+    log_volume : bool
+        Whether the models take the volume's logarithm. They do not if it was ever zero or less,
+        as a z-scored volume is.
+    schema : Schema or None
+        The role of every column in training. A model of format 1 has none.
     """
 
     recipe: str
     settings: dict[str, Any]
-    scans: dict[str, images.Seen]
+    scans: dict[str, TrainingScans]
     volume: str | None
     clinical: dict[str, list[str]]
-    left_out: list[str] = field(default_factory=list)
+    scales: dict[str, Scale] = field(default_factory=dict)
+    log_volume: bool = True
+    schema: Schema | None = None
+
+    @property
+    def volume_term(self) -> str | None:
+        """The name of the volume among a model's terms."""
+        if self.volume is None:
+            return None
+        return f"{LOG}{self.volume}" if self.log_volume else f"{self.volume} (as given)"
+
+
+def new_cases(
+    inputs: Inputs,
+    cohort: CohortSource,
+    features: TableSource | Sequence[TableSource] | None = None,
+    *,
+    case: str | None = None,
+    site: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+) -> Cases:
+    """Read and measure unlabelled cases as a model's training cases were.
+
+    Parameters
+    ----------
+    inputs : Inputs
+        What the model was made from.
+    cohort : str, Path, pandas.DataFrame or Cohort
+        The new cases.
+    features : str, Path, pandas.DataFrame, or a sequence of them, optional
+        Their ready features, in place of images.
+    case, site : str, optional
+        The headers of the ids and the sites. By default they are those of the training table,
+        or else the standard names.
+    jobs : int, optional
+        How many cases to measure at once.
+    scheduler : str, optional
+        The address of a Dask scheduler, in place of `jobs`.
+
+    Returns
+    -------
+    Cases
+        The cases, ready to be scored.
+    """
+    trained = inputs.schema or Schema()
+    options = Options(case=trained.case if case is None else case, site=site or trained.site)
+    tables = read_feature_tables(features, options.case)
+    read = read_beside_features(cohort, tables, options)
+    clinical_terms(read, inputs.clinical, inputs.scales)  # refuses before any long work
+    with open_workers(jobs, scheduler):
+        measured, _ = measure_as(inputs, read, tables)
+    return as_cases(inputs, read, measured, np.full(len(measured), np.nan))
 
 
 def measure_as(
-    inputs: Inputs, cohort: Cohort, paths: Sequence[Path], jobs: int | None
-) -> tuple[pd.DataFrame, images.Scans]:
-    """New cases' features, made as the training cases' were."""
-    if paths:
-        for path in paths:
-            _check_made_alike(inputs, path)
-        return tables.read_features(cohort, paths), {}
+    inputs: Inputs, cohort: Cohort, tables: Sequence[FeatureTable]
+) -> tuple[pd.DataFrame, Scans]:
+    """Make new cases' features as the training cases' were made.
+
+    Parameters
+    ----------
+    inputs : Inputs
+        What the model was made from.
+    cohort : Cohort
+        The new cases.
+    tables : sequence of FeatureTable
+        Their ready features. With none, their images are measured.
+
+    Returns
+    -------
+    measured : pandas.DataFrame
+        A row for each case.
+    scans : dict
+        The facts of their scans, if images were measured.
+    """
+    if tables:
+        for table in tables_of(cohort.table["case_id"], tables):
+            _check_made_alike(inputs, table)
+        wanted = None
+        if inputs.schema and inputs.schema.features:
+            wanted = list(dict.fromkeys(filter(None, [*inputs.schema.features, inputs.volume])))
+        return feature_values(cohort, tables, wanted), {}
     if not inputs.scans:
         raise ValueError("The model was made from a table of features. Give one with --features.")
-    scans = images.survey(cohort, list(inputs.scans), jobs)
-    refuse("The model was not made for these images", images.unlike(cohort, scans, inputs.scans))
-    return images.measure(cohort, inputs.settings | {"perturb_mm": 0}, jobs)[0], scans
+    scans = survey(cohort, list(inputs.scans))
+    reasons = unlike(scans, inputs.scans)
+    if inputs.schema is None:
+        reasons += [
+            f"{case_id}: {column} is PET, which is now read in SUV. Run the study again."
+            for column, by_case in scans.items()
+            for case_id, scan in by_case.items()
+            if scan.modality == "pet"
+        ]
+    refuse("The model was not made for these images", reasons)
+    measured, _ = images.measure(cohort, inputs.settings | {"perturb_mm": 0})
+    return measured, scans
 
 
-def as_cases(inputs: Inputs, cohort: Cohort, measured: pd.DataFrame, y: np.ndarray) -> Cases:
+def as_cases(
+    inputs: Inputs,
+    cohort: Cohort,
+    measured: pd.DataFrame,
+    y: np.ndarray,
+    acquired: pd.DataFrame | None = None,
+    *,
+    training: bool = False,
+) -> Cases:
+    """Put a cohort's volume, clinical columns and features side by side.
+
+    Parameters
+    ----------
+    inputs : Inputs
+        What the model is made from.
+    cohort : Cohort
+        The cases.
+    measured : pandas.DataFrame
+        Their features, and the volume unless the cohort table has it.
+    y : ndarray
+        Each case's class, or NaN.
+    acquired : pandas.DataFrame, optional
+        How each case was scanned, for the model that is the control.
+    training : bool, default False
+        Whether these are the training cases.
+
+    Returns
+    -------
+    Cases
+        The cases, as the models see them.
+    """
     measured = measured.where(np.isfinite(measured))
-    left_out = {*map(tidy_header, inputs.left_out)}
-    features = [
-        n for n in measured if not n.startswith(PERTURBED) and tidy_header(n) not in left_out
-    ]
+    features = [name for name in measured if not tidy_header(name).startswith(PERTURBED)]
+    if inputs.schema and inputs.schema.features:
+        chosen = set(map(tidy_header, inputs.schema.features))
+        features = [name for name in features if tidy_header(name) in chosen]
     ids = cohort.table["case_id"].to_numpy()
     blank = ids[measured[features].isna().all(axis=1)]
     refuse("Some cases have no features", [f"{case}: every one is blank." for case in blank])
-    volume, clinical = (
-        _log_volume(inputs, cohort, measured),
-        clinical_terms(cohort, inputs.clinical),
-    )
-    taken = {*map(tidy_header, clinical)}
+
+    volume = _volume_term(inputs, cohort, measured)
+    clinical = clinical_terms(cohort, inputs.clinical, inputs.scales, training=training)
+    acquired = pd.DataFrame() if acquired is None else acquired
+    taken = set(map(tidy_header, clinical))
     features = [name for name in features if tidy_header(name) not in taken]
-    redrawn = [PERTURBED + name for name in features]
-    table = pd.concat([volume, clinical, measured[features]], axis=1)
+    table = pd.concat([volume, clinical, acquired, measured[features]], axis=1)
     sites = pd.Index([case.cells.get("site", "") for case in cohort.cases], object)
+    redrawn = [PERTURBED + name for name in features]
     return Cases(
-        ids,
-        cohort.table["patient_id"].to_numpy(),
-        y,
-        pd.DataFrame(table.to_numpy(float), sites, table.columns.astype(object)),
-        list(volume),
-        list(clinical),
-        features,
-        measured[redrawn].to_numpy(float) if set(redrawn) <= set(measured) else None,
+        ids=ids,
+        patients=cohort.table["patient_id"].to_numpy(),
+        y=y,
+        table=pd.DataFrame(table.to_numpy(float), sites, table.columns.astype(object)),
+        volume=list(volume),
+        clinical=list(clinical),
+        features=features,
+        perturbed=measured[redrawn].to_numpy(float) if set(redrawn) <= set(measured) else None,
+        acquisition=list(acquired),
     )
+
+
+def volumes(name: str, cohort: Cohort, measured: pd.DataFrame) -> pd.Series:
+    """Look up each case's volume.
+
+    Parameters
+    ----------
+    name : str
+        The volume's column, among the features or in the cohort table.
+    cohort : Cohort
+        The cases.
+    measured : pandas.DataFrame
+        Their features.
+
+    Returns
+    -------
+    pandas.Series
+        The volumes.
+    """
+    for column in measured:
+        if tidy_header(column) == tidy_header(name):
+            return measured[column]
+    if tidy_header(name) not in cohort.table:
+        raise ValueError(f"Neither {cohort.name} nor its features have the volume, {name}.")
+    return ordinal(cohort.table, name)
 
 
 def refuse(problem: str, reasons: Collection[str], advice: str = "") -> None:
-    if reasons:
-        more = [f"... and {len(reasons) - 10:,} more."] * (len(reasons) > 10)
-        raise ValueError("\n  ".join([f"{problem}:", *list(reasons)[:10], *more]) + advice)
+    """Raise one error that lists several reasons, if there are any.
+
+    Parameters
+    ----------
+    problem : str
+        The heading.
+    reasons : collection of str
+        A line for each case at fault. The first ten are shown.
+    advice : str, optional
+        What to do about it.
+    """
+    if not reasons:
+        return
+    lines = [f"{problem}:", *list(reasons)[:MOST_REASONS]]
+    if len(reasons) > MOST_REASONS:
+        lines.append(f"... and {len(reasons) - MOST_REASONS:,} more.")
+    raise ValueError("\n  ".join(lines) + advice)
 
 
-def _log_volume(inputs: Inputs, cohort: Cohort, measured: pd.DataFrame) -> pd.DataFrame:
+def _volume_term(inputs: Inputs, cohort: Cohort, measured: pd.DataFrame) -> pd.DataFrame:
     if inputs.volume is None:
         return pd.DataFrame(index=measured.index)
-    name = tidy_header(inputs.volume)
-    either = measured.rename(columns=tidy_header)
-    if name not in either and name not in cohort.table:
-        raise ValueError(
-            f"Neither {cohort.path} nor its features have the volume, {inputs.volume}."
+    values = volumes(inputs.volume, cohort, measured)
+    if inputs.log_volume:
+        not_positive = cohort.table["case_id"][values <= 0]
+        refuse(
+            f"In training, {inputs.volume} was always above zero",
+            [f"{case} has {values[row]:g}." for row, case in not_positive.items()],
         )
-    values = either[name] if name in either else ordinal(cohort.table, name)
-    return np.log(values.where(values > 0)).to_frame(LOG + inputs.volume)
+        values = np.log(values)
+    return values.to_frame(inputs.volume_term)
 
 
-def _check_made_alike(inputs: Inputs, path: Path) -> None:
-    facts = tables.provenance(path)
-    if not (facts and inputs.recipe):
+def _check_made_alike(inputs: Inputs, table: FeatureTable) -> None:
+    if not (table.provenance and inputs.recipe):
         return
-    theirs = {"recipe": facts["recipe"], **facts["settings"]}
+    theirs = {"recipe": table.provenance["recipe"], **table.provenance["settings"]}
     ours = {"recipe": inputs.recipe, **inputs.settings}
     differences = [
-        f"{name} is {theirs.get(name)}, and the model's is {value}."
+        f"{name} is {theirs[name]}, and the model's is {value}."
         for name, value in ours.items()
-        if name != "perturb_mm" and _plain(theirs.get(name)) != _plain(value)
+        if name in theirs and name not in HARMLESS and _plain(theirs[name]) != _plain(value)
     ]
-    refuse(f"{path} was extracted with other settings than the model's features", differences)
+    problem = f"{table.sheet.name} was extracted with other settings than the model's features"
+    refuse(problem, differences)
 
 
 def _plain(value: Any) -> str:

@@ -2,30 +2,70 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.patients import first_of_patient, plain
+from radlib.cohorts.feature_tables import (
+    FeatureTable,
+    feature_values,
+    read_feature_tables,
+    stated_spacing,
+    tables_of,
+)
 from radlib.cohorts.phantoms.nodules import nodule_phantom
-from radlib.cohorts.sheet import tidy_header
-from radlib.cohorts.table import Cohort, read_cohort
+from radlib.cohorts.schema import QuestionError, Schema
+from radlib.cohorts.sheet import TableSource
+from radlib.cohorts.study_roles import Options, read_beside_features, resolve_study
+from radlib.cohorts.table import Cohort, CohortSource
+from radlib.cohorts.vocabulary import PERTURBED
+from radlib.cohorts.workers import open_workers
 from radlib.datasets.catalogue import PHANTOM
 from radlib.folders import out_folder
-from radlib.study import images, tables
+from radlib.study import images, overlap
 from radlib.study.cases import Cases, check_events
-from radlib.study.clinical import Outcome, choose_categories, choose_outcome, clinical_terms
-from radlib.study.inputs import Inputs, as_cases, measure_as, refuse
-
-Marks = list[bytes | str]
+from radlib.study.clinical import (
+    Outcome,
+    check_test_labels,
+    choose_categories,
+    choose_outcome,
+    choose_scales,
+    clinical_terms,
+)
+from radlib.study.inputs import Inputs, as_cases, measure_as, refuse, volumes
+from radlib.study.scans import (
+    Scans,
+    acquisition,
+    mixed_units,
+    survey,
+    training_ranges,
+    unlike,
+    varied,
+)
 
 
 @dataclass(frozen=True)
 class Study:
-    """`unlabelled` training rows were left out. `merged` counts patient ids that proved, by a
-    shared scan, to be another's."""
+    """A study's cases, measured and ready to be modelled.
+
+    Attributes
+    ----------
+    train : Cases
+        The training cases.
+    test : Cases or None
+        The test cases, if there are any.
+    outcome : Outcome
+        What makes a case positive.
+    inputs : Inputs
+        What the cases were made from, with the schema.
+    unlabelled : int
+        How many training rows were left out for a blank label.
+    merged : int
+        How many patient ids proved, by a shared scan, to be another patient's.
+    simulated : bool
+        Whether the training cohort is a phantom.
+    """
 
     train: Cases
     test: Cases | None
@@ -37,113 +77,201 @@ class Study:
 
 
 def load_study(
-    cohort: str | Path,
+    cohort: CohortSource,
     label: str,
     *,
     cut: float | None = None,
     clinical: Sequence[str] = (),
     volume: str | None = None,
-    test: str | Path | None = None,
-    features: Sequence[str | Path] = (),
+    test: CohortSource | None = None,
+    features: TableSource | Sequence[TableSource] | None = (),
     settings: Mapping[str, Any] | None = None,
+    case: str | None = None,
+    patient: str | None = None,
+    site: str | None = None,
+    feature_columns: Sequence[str] = (),
     jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Study:
-    """Every choice is made from the training cohort, and whatever can fail early does."""
-    paths, given = [Path(path).expanduser() for path in features], settings or {}
-    if paths and given:
+    """Read a study's cohorts, settle the role of every column, and measure the cases.
+
+    Every choice is made from the training cohort. Whatever can fail does so before any image is
+    measured, and all questions about the columns come in one error.
+
+    Parameters
+    ----------
+    cohort : str, Path, pandas.DataFrame or Cohort
+        The training cohort, or ``"phantom"`` for a simulated one.
+    label : str
+        The column to predict. ``"diagnosis=malignant"`` names its positive word too.
+    cut : float, optional
+        Labels of this or more are positive. It is needed if there are more than two values.
+    clinical : sequence of str, optional
+        The cohort table's clinical predictors.
+    volume : str, optional
+        The column of the baseline volume, or ``"none"``. By default it is the mask's volume.
+    test : str, Path, pandas.DataFrame or Cohort, optional
+        Other patients, for the frozen model to score.
+    features : str, Path, pandas.DataFrame, or a sequence of them, optional
+        Ready tables of features for both cohorts, in place of images.
+    settings : mapping, optional
+        Settings of the ``ibsi`` recipe, which measures the images.
+    case, patient, site : str, optional
+        The headers of the case ids, the patient ids and the sites, where they are not the
+        standard ones. ``"none"`` says that no column is the patient, or the site.
+    feature_columns : sequence of str, optional
+        Patterns such as ``"T2_*"`` that choose the features of a ready table.
+    jobs : int, optional
+        How many cases to measure at once.
+    scheduler : str, optional
+        The address of a Dask scheduler, in place of `jobs`.
+
+    Returns
+    -------
+    Study
+        The cases of both cohorts, and what they were made from.
+
+    Raises
+    ------
+    QuestionError
+        If a column's role is in doubt.
+    ValueError
+        If there are too few events, or if the two cohorts share a patient or a scan.
+
+    Examples
+    --------
+    >>> ids = [f"P{number}" for number in range(40)]
+    >>> cohort = pd.DataFrame({"case_id": ids, "invasive": [0, 1] * 20})
+    >>> values = np.random.default_rng(0).random((40, 2))
+    >>> features = pd.DataFrame(values, ids, ["t2w_cm_contrast", "t2w_volume_mm3"])
+    >>> study = load_study(cohort, "invasive", features=features)
+    >>> study.inputs.schema.volume, study.train.features
+    ('t2w_volume_mm3', ['t2w_cm_contrast', 't2w_volume_mm3'])
+    """
+    given = settings or {}
+    options = Options(case, patient, site, volume, feature_columns)
+    tables = read_feature_tables(features, case)
+    if tables and given:
         raise ValueError(f"{', '.join(given)}: a ready table of features takes no such setting.")
-    whole = read_cohort(nodule_phantom() if cohort == PHANTOM else cohort)
+    if isinstance(cohort, str) and cohort == PHANTOM:
+        cohort = nodule_phantom()
+    if isinstance(test, str) and test in (PHANTOM, ""):
+        test = nodule_phantom(patients=60, sites=("West",)) if test else None
+
+    whole = read_beside_features(cohort, tables, options)
     outcome = choose_outcome(whole, label, cut)
-    label = outcome.label
-    first = whole.where(~np.isnan(outcome.of(whole)))
-    if not first.cases:
-        raise ValueError(f"{whole.path}: {label} is blank for every case.")
-    categories = choose_categories(first, clinical, label)
-    y = outcome.of(first)
-    bare = Inputs("", {}, {}, None, categories)
-    check_events(as_cases(bare, first, pd.DataFrame({"none": y}), y), str(outcome))
-    second = None
-    if test:
-        second = read_cohort(
-            nodule_phantom(patients=60, sites=("West",)) if test == PHANTOM else test
-        )
-        _refuse_shared_ids(first, second)
-        clinical_terms(second, categories)
-        test_y = outcome.of(second)
+    train = whole.where(~np.isnan(outcome.of(whole)))
+    if not train.cases:
+        raise ValueError(f"{whole.name}: {outcome.label} is blank for every case.")
+    cohorts = [train] if test is None else [train, read_beside_features(test, tables, options)]
+    inputs = _plan(cohorts, tables, options, outcome, clinical, given)
 
-    scans: images.Scans = {}
-    if paths:
-        measured, facts = tables.read_features(first, paths), tables.provenance(paths[0])
-        measured = measured[[name for name in measured if tidy_header(name) != tidy_header(label)]]
-        if facts:
-            inputs = replace(bare, recipe=facts["recipe"], settings=facts["settings"])
+    with open_workers(jobs, scheduler):
+        if tables:
+            inputs, measured, scans = _read_training_features(inputs, train, tables)
         else:
-            inputs = replace(bare, left_out=tables.not_features(measured))
-    else:
-        scans = images.survey(first, images.choose_images(first, given), jobs)
-        measured, used = images.measure(first, images.suited_settings(scans, given), jobs)
-        inputs = replace(bare, recipe="ibsi", settings=used, scans=images.ranges(scans, used))
-    if tidy_header(volume or "") == tidy_header(label):
-        raise ValueError(f"{label} cannot be both the label and the volume.")
-    others = first.table.drop(columns=tidy_header(label))
-    inputs = replace(inputs, volume=volume or tables.find_volume(measured, others))
-    cases = as_cases(inputs, first, measured, y)
-    marks = _marks(cases, cases.features, scans)
-    train = _one_patient_a_scan(cases, marks)
-    check_events(train, str(outcome))
-
-    tested = None
-    if second:
-        measured, scans = measure_as(inputs, second, paths, jobs)
-        tested = as_cases(inputs, second, measured, test_y)
-        theirs = _marks(tested, cases.features, scans)
-        _refuse_shared_marks(
-            dict(zip(train.ids, marks, strict=True)), dict(zip(tested.ids, theirs, strict=True))
+            inputs, measured, scans = _measure_training_images(inputs, train, given, options)
+        results = [(measured, scans), *(measure_as(inputs, c, tables) for c in cohorts[1:])]
+    if inputs.volume:
+        inputs = replace(
+            inputs, log_volume=not (volumes(inputs.volume, train, measured) <= 0).any()
         )
-        tested = _one_patient_a_scan(tested, theirs)
-    merged = len(set(cases.patients)) - len(set(train.patients))
-    simulated = whole.path.resolve().is_relative_to(out_folder().resolve() / "phantoms")
-    return Study(train, tested, outcome, inputs, len(whole.cases) - len(train), merged, simulated)
+    cases = _as_cases(inputs, outcome, cohorts, tables, results)
+    check_events(cases[0], str(outcome))
 
-
-def _refuse_shared_ids(train: Cohort, test: Cohort) -> None:
-    for column in ("patient_id", "case_id"):
-        known = set(map(plain, train.table[column]))
-        _refuse_overlap(
-            [
-                f"The {column} {name} is in both."
-                for name in test.table[column].unique()
-                if plain(name) in known
-            ],
-            " If they are different people, give them different ids.",
-        )
-
-
-def _refuse_overlap(reasons: list[str], advice: str = "") -> None:
-    problem = "The training and the test cohort overlap"
-    refuse(problem, reasons, f"\nTake each patient out of one of them.{advice}")
-
-
-def _refuse_shared_marks(train: Mapping[str, Marks], test: Mapping[str, Marks]) -> None:
-    holder = {mark: case for case, marks in train.items() for mark in marks}
-    twins = {case: holder[mark] for case, marks in test.items() for mark in marks if mark in holder}
-    _refuse_overlap(
-        [f"{a} has the same scan, or the same features, as {b}." for a, b in twins.items()]
+    phantoms = out_folder().resolve() / "phantoms"
+    return Study(
+        train=cases[0],
+        test=cases[1] if test is not None else None,
+        outcome=outcome,
+        inputs=inputs,
+        unlabelled=len(whole.cases) - len(train.cases),
+        merged=train.table["patient_id"].nunique() - len(set(cases[0].patients)),
+        simulated=whole.path is not None and whole.path.resolve().is_relative_to(phantoms),
     )
 
 
-def _marks(cases: Cases, features: list[str], scans: images.Scans) -> list[Marks]:
-    """What two rows have in common only if they are of one patient."""
-    table = cases.columns(cases.features).rename(columns=tidy_header)
-    values = np.nan_to_num(table.reindex(columns=[*map(tidy_header, features)]).to_numpy())
-    # Whole numbers could agree by chance.
-    marks: list[Marks] = [[row.tobytes()] * int(np.count_nonzero(row % 1) > 2) for row in values]
-    for each in scans.values():
-        for own, scan in zip(marks, each, strict=True):
-            own += [scan.fingerprint] if scan else []
-    return marks
+def _plan(
+    cohorts: Sequence[Cohort],
+    tables: Sequence[FeatureTable],
+    options: Options,
+    outcome: Outcome,
+    clinical: Sequence[str],
+    given: Mapping[str, Any],
+) -> Inputs:
+    """Resolves the schema, and makes every check that needs no image."""
+    train, y = cohorts[0], outcome.of(cohorts[0])
+    categories = choose_categories(train, clinical, outcome.label)
+    schema, questions = resolve_study(cohorts, tables, options, outcome.label, list(categories), y)
+    if not tables:
+        modalities, doubts = images.choose_images(train, given)
+        unmeasured = tuple(name for name in schema.images if name not in modalities)
+        schema = replace(schema, images=modalities, unused=(*schema.unused, *unmeasured))
+        questions += doubts
+    if questions:
+        raise QuestionError(questions)
+
+    inputs = Inputs("", {}, {}, None, categories, choose_scales(train, categories))
+    placeholder = pd.DataFrame({"features": y})
+    check_events(as_cases(inputs, train, placeholder, y, training=True), str(outcome))
+    for test in cohorts[1:]:
+        overlap.refuse_shared_ids(train, test)
+        clinical_terms(test, inputs.clinical, inputs.scales)
+        check_test_labels(outcome, train, test)
+    return replace(inputs, volume=schema.volume, schema=schema)
 
 
-def _one_patient_a_scan(cases: Cases, marks: list[Marks]) -> Cases:
-    rows = {at: [("id", cases.patients[at]), *own] for at, own in enumerate(marks)}
-    return replace(cases, patients=np.array(list(first_of_patient(rows).values())))
+def _read_training_features(
+    inputs: Inputs, train: Cohort, tables: Sequence[FeatureTable]
+) -> tuple[Inputs, pd.DataFrame, Scans]:
+    if facts := tables_of(train.table["case_id"], tables)[0].provenance:
+        inputs = replace(inputs, recipe=facts["recipe"], settings=facts["settings"])
+    measured, _ = measure_as(inputs, train, tables)
+    redrawn = feature_values(train, tables, [PERTURBED + name for name in measured])
+    return inputs, measured.join(redrawn), {}
+
+
+def _measure_training_images(
+    inputs: Inputs, train: Cohort, given: Mapping[str, Any], options: Options
+) -> tuple[Inputs, pd.DataFrame, Scans]:
+    schema = inputs.schema or Schema()
+    columns = list(schema.images)
+    scans = survey(train, columns)
+    measured, used = images.measure(train, images.suited_settings(schema.images, scans, given))
+    methods = images.for_each(used["normalise"], columns, "normalise")
+    ranges = {c: training_ranges(scans[c], methods[c], schema.images[c]) for c in columns}
+    in_own_units = [column for column in columns if methods[column] == "none"]
+    reasons = [reason for c in in_own_units for reason in mixed_units(c, scans[c])]
+    refuse("The training scans are not all of one kind", unlike(scans, ranges) + reasons)
+
+    volume = f"{columns[0]}_volume_mm3" if options.volume is None else schema.volume
+    schema = replace(schema, volume=volume)
+    inputs = replace(inputs, recipe="ibsi", settings=used, scans=ranges, volume=volume)
+    return replace(inputs, schema=schema), measured, scans
+
+
+def _as_cases(
+    inputs: Inputs,
+    outcome: Outcome,
+    cohorts: Sequence[Cohort],
+    tables: Sequence[FeatureTable],
+    results: Sequence[tuple[pd.DataFrame, Scans]],
+) -> list[Cases]:
+    """The training cases and then any test cases, with no patient on both sides."""
+    by_tissue = [column for column, trained in inputs.scans.items() if trained.tissue_mm]
+    acquired = [
+        stated_spacing(cohort, tables) if tables else acquisition(cohort, scans, by_tissue)
+        for cohort, (_, scans) in zip(cohorts, results, strict=True)
+    ]
+    controls = list(dict.fromkeys(name for facts in acquired for name in varied(facts)))
+
+    cases: list[Cases] = []
+    marks = []
+    for cohort, (measured, scans), facts in zip(cohorts, results, acquired, strict=True):
+        y, facts = outcome.of(cohort), facts.reindex(columns=controls)
+        found = as_cases(inputs, cohort, measured, y, facts, training=not cases)
+        marks.append(overlap.marks_of(found, (cases or [found])[0].features, scans))
+        cases.append(overlap.merge_patients(found, marks[-1]))
+    if len(marks) == 2:
+        overlap.refuse_shared_marks(marks[0], marks[1])
+    return cases

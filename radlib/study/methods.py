@@ -10,7 +10,6 @@ from radlib.recipes import ibsi
 from radlib.recipes.settings import make_settings
 from radlib.report import listed
 from radlib.study.cases import Cases
-from radlib.study.inputs import Inputs
 from radlib.study.load import Study
 from radlib.texture.catalogue import FAMILIES
 
@@ -59,7 +58,7 @@ def extraction(study: Study) -> str:
     inputs, count = study.inputs, len(study.train.features)
     if inputs.recipe != "ibsi":
         maker = f", made by radlib's recipe {inputs.recipe}" * bool(inputs.recipe)
-        return f"The {count:,} features came from a ready table{maker}. {left_out(inputs)}".strip()
+        return f"The {count:,} features came from a ready table{maker}."
     settings = make_settings(ibsi.Settings, inputs.settings, "The recipe ibsi")
     names = [
         FAMILIES[f].short or FAMILIES[f].title if f in FAMILIES else f for f in settings.families
@@ -87,11 +86,6 @@ def extraction(study: Study) -> str:
             "again in each fold."
         )
     return " ".join(filter(None, sentences))
-
-
-def left_out(inputs: Inputs) -> str:
-    names = ", ".join(inputs.left_out)
-    return f"Left out as grades, codes or dates: {names}." * bool(names)
 
 
 def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:

@@ -20,7 +20,7 @@ from radlib.learn.steps import squash
 from radlib.outputs import output_file
 from radlib.study.cases import Cases
 from radlib.study.clinical import Outcome
-from radlib.study.inputs import LOG, Inputs, as_cases, measure_as, refuse
+from radlib.study.inputs import LOG, Inputs, new_cases, refuse
 
 FORMAT = "radlib model 1"
 FAR = 10  # times a term's usual range, beyond either end of it
@@ -147,15 +147,14 @@ def predict(
     names = {term.name for term in model.models[use].terms}
     inputs = replace(
         model.inputs,
-        volume=model.inputs.volume if f"{LOG}{model.inputs.volume}" in names else None,
+        volume=model.inputs.volume if model.inputs.volume_term in names else None,
         clinical={
             column: words
             for column, words in model.inputs.clinical.items()
             if names & {column, *(f"{column} = {word}" for word in words)}
         },
     )
-    measured, _ = measure_as(inputs, cohort, features, jobs)
-    cases = as_cases(inputs, cohort, measured, np.full(len(measured), np.nan))
+    cases = new_cases(inputs, cohort, features, jobs=jobs)
     return pd.DataFrame({"case_id": cases.ids, "score": model.models[use].risks(cases)})
 
 

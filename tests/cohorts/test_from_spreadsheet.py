@@ -135,7 +135,8 @@ def test_the_last_whole_repeat_is_taken_unless_the_mask_was_drawn_on_another(tmp
     sheet, out = tmp_path / "mine.csv", tmp_path / "cohort.csv"
     sheet.write_text("case_id,patient_id,roi\na,P1,\nb,P1,Lesion\n")
     wanted = {"t2w": "t2_tra", "mask": "{roi}"}
-    table = make_cohort(sheet, out, {}, archive, wanted, last=True)
+    make_cohort(sheet, out, {}, archive, wanted, last=True)
+    table = read_cells(out, "case_id").reset_index(drop=True)
     assert table.t2w.tolist() == ["archive#10", "archive#9"]
     with pytest.raises(ValueError, match="--last takes the last"):
         make_cohort(sheet, out, {}, archive, wanted)
@@ -149,7 +150,8 @@ def test_a_segment_may_have_another_name_in_each_patient_but_not_one_that_nobody
         save([segmentation(scan, {name: REGION})], tmp_path / "archive")
     sheet, out = tmp_path / "mine.csv", tmp_path / "cohort.csv"
     sheet.write_text("case_id\na\nb\n")
-    table = make_cohort(sheet, out, {}, tmp_path / "archive", {"mask": "GTV|Lesion"})
+    make_cohort(sheet, out, {}, tmp_path / "archive", {"mask": "GTV|Lesion"})
+    table = read_cells(out, "case_id").reset_index(drop=True)
     assert table["mask"].tolist() == ["archive/IM0000#GTV", "archive/IM0001#Lesion"]
     with pytest.raises(ValueError, match="no label Nod"):
         make_cohort(sheet, out, {}, tmp_path / "archive", {"mask": "GTV|Lesion|Nod"})

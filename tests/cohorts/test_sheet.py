@@ -1,3 +1,5 @@
+import gzip
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -191,10 +193,66 @@ def test_summary_rows_are_no_cases(tmp_path, key, foot):
 
 
 def test_a_summary_in_any_language_or_format_is_known(tmp_path):
-    with pytest.raises(ValueError, match="the row '合计' holds the sums or means"):
+    with pytest.raises(ValueError, match="the row '合计' holds the sums"):
         read_sheet(sheet(tmp_path, f"{MEASURED}合计,15,30"))
-    pd.DataFrame({"case_id": ["a", "Total"], "x": [1, 1]}).to_parquet(tmp_path / "a.parquet")
-    assert read_sheet(tmp_path / "a.parquet").case_id.tolist() == ["a"]
+    pd.DataFrame({"case_id": ["a", "b", "Total"], "x": [1, 2, 3]}).to_parquet(
+        tmp_path / "a.parquet"
+    )
+    assert read_sheet(tmp_path / "a.parquet").case_id.tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("name", ["007 total", "Mean", "Wong Sum", "Median", "Count"])
+@pytest.mark.parametrize("columns", ["label", "label,age", "label,age,psa"])
+def test_a_patient_with_such_a_name_is_kept(tmp_path, name, columns):
+    rows = [["a", 1, 61, 4.5], ["b", 0, 70, 6.1], ["c", 1, 55, 9.0], [name, 1, 66, 7.2]]
+    lines = [",".join(map(str, row[: columns.count(",") + 2])) for row in rows]
+    text = "\n".join([f"case_id,{columns}", *lines])
+    assert read_sheet(sheet(tmp_path, text)).case_id.tolist() == ["a", "b", "c", name]
+
+
+def test_subtotals_are_left_out_and_named(tmp_path, caplog):
+    text = "case_id,x\na,2\nb,3\nLeeds total,5\nc,10\nd,4\nBergen total,14\nTotal,19\n"
+    assert read_sheet(sheet(tmp_path, text)).case_id.tolist() == ["a", "b", "c", "d"]
+    assert "left out: Leeds total, Bergen total, Total." in caplog.text
+
+
+def test_a_last_row_that_matches_by_chance_is_a_case(tmp_path):
+    flags = "case_id,u,v\na,1,0\nb,0,0\nc,0,1\nd,0,0\ne,0,0\nf,1,1\n"
+    assert len(read_sheet(sheet(tmp_path, flags))) == 6
+    means = "case_id,u,v,w\na,1,2,3\nb,3,4,5\nc,1,2,3\nd,3,4,5\ne,2,3,4\nf,2,3,4\n"
+    assert len(read_sheet(sheet(tmp_path, means))) == 6
+
+
+def test_a_workbook_with_a_table_on_several_sheets_is_a_question(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as writer:
+        EXPECTED[:2].to_excel(writer, sheet_name="Leeds", index=False)
+        EXPECTED[2:].to_excel(writer, sheet_name="Bergen", index=False)
+    for key in ("case_id", None):
+        with pytest.raises(ValueError, match=r"sheets Leeds, Bergen\. .*a\.xlsx#Leeds"):
+            read_sheet(tmp_path / "a.xlsx", key)
+    assert read_sheet(tmp_path / "a.xlsx#bergen").case_id.tolist() == ["1e5"]
+    with pytest.raises(ValueError, match="no sheet 'Oslo'"):
+        read_sheet(tmp_path / "a.xlsx#Oslo")
+
+
+def test_a_compressed_table_is_read_unless_it_is_cut_short(tmp_path):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    pd.testing.assert_frame_equal(read_sheet(tmp_path / "a.csv.gz"), EXPECTED)
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(CLEAN.encode())[:-9])
+    with pytest.raises(ValueError, match=r"a\.csv\.gz cannot be decompressed"):
+        read_sheet(tmp_path / "a.csv.gz")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Image type\tFeature Class\tFeature Name\tSegment_1\noriginal\tglcm\tIdm\t0.4\n",
+        ",P1,P2\noriginal_glcm_Idm,0.4,0.5\noriginal_glcm_Idn,0.8,0.9\n",
+    ],
+)
+def test_a_table_with_a_row_for_each_feature_is_called_transposed(tmp_path, text):
+    with pytest.raises(ValueError, match="transposed"):
+        read_sheet(sheet(tmp_path, text))
 
 
 def test_a_case_may_hold_such_a_word(tmp_path):

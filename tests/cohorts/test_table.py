@@ -5,6 +5,7 @@ import pytest
 import SimpleITK as sitk
 
 from radlib.cohorts.table import read_cohort
+from radlib.cohorts.vocabulary import tidy_header
 from tests.base_case import NOISE, REGION, assert_same_image, on_grid, voxels, written
 from tests.dicom_writer import save, slices, structure_set
 
@@ -34,7 +35,7 @@ def test_every_problem_is_reported_at_once_with_its_row(table):
     path = table(
         "Title\ncase_id,t2w\na,scans/t2w.nii.gz\n\nb,gone.nii\na,lost#5\n,scans/t2w.nii.gz\n"
     )
-    with pytest.raises(ValueError, match=r"cohort\.csv needs mending") as caught:
+    with pytest.raises(ValueError, match=r"cohort\.csv needs correcting") as caught:
         read_cohort(path, needs=("t2w", "adc"))
     assert [line.strip() for line in str(caught.value).splitlines()[1:]] == [
         "It has no column adc. Its columns are: case_id, patient_id, t2w.",
@@ -57,8 +58,14 @@ def test_a_patient_left_blank_under_a_merged_cell_is_not_made_a_new_patient(tabl
 
 @pytest.mark.parametrize("header", ["Patient", "PatientID", "Pat. Nr.", "subject id"])
 def test_patients_under_another_header_are_not_taken_for_strangers(table, header):
-    with pytest.raises(ValueError, match="no patient_id, but its column"):
-        read_cohort(table(f"case_id,{header}\na,P1\nb,P1\n"))
+    path = table(f"case_id,{header}\na,P1\nb,P1\nc,P2\nd,P3\n")
+    assert read_cohort(path).schema.repeated == (tidy_header(header),)
+    with pytest.raises(ValueError, match="--column patient_id=HEADER"):
+        read_cohort(path).require_patients()
+    named = read_cohort(path, patient=header)
+    named.require_patients()
+    assert (named.schema.patient, named.schema.repeated) == (header, ())
+    assert named.table.patient_id.tolist() == ["P1", "P1", "P2", "P3"]
 
 
 def test_errors_name_the_case_and_the_column(table, tmp_path):
@@ -66,7 +73,7 @@ def test_errors_name_the_case_and_the_column(table, tmp_path):
     (case,) = read_cohort(table("case_id,mask,adc,x,y,z\nA7,empty.nii,n/a,1,left,3\n")).cases
     with pytest.raises(ValueError, match=r"Case A7, mask: .*empty\.nii: The mask is empty"):
         case.mask("mask")
-    with pytest.raises(ValueError, match="Case A7 has no adc"):
+    with pytest.raises(ValueError, match="Case A7, adc: The cell is blank"):
         case.image("adc")
     with pytest.raises(ValueError, match=r"Case A7: .*left"):
         _ = case.position

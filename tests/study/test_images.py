@@ -3,12 +3,13 @@ import pandas as pd
 import pytest
 import SimpleITK as sitk
 
+from radlib.cohorts.schema import QuestionError
 from radlib.cohorts.table import read_cohort
 from radlib.study.images import choose_images
-from radlib.study.inputs import measure_as
+from radlib.study.inputs import new_cases
 from radlib.study.load import load_study
 
-QUICK = {"families": "stat,cm"}
+QUICK = {"families": "stat,cm", "modality": "mr,map,ct"}
 
 
 def write(folder, n, columns=("t2w",), spacing=(0.8, 0.8, 4), gain=1, slices=3):
@@ -68,28 +69,28 @@ def test_arbitrary_units_are_normalised_and_maps_and_ct_are_not(study):
 def test_other_images_are_refused(study, tmp_path, options, complaint):
     cohort = read_cohort(write(tmp_path / "new", 1, **{"columns": COLUMNS} | options))
     with pytest.raises(ValueError, match=complaint):
-        measure_as(study.inputs, cohort, (), 1)
+        new_cases(study.inputs, cohort)
 
 
-def test_a_scan_that_would_be_normalised_over_another_view_is_refused(study, tmp_path):
+def test_a_scan_that_would_be_normalised_over_other_tissue_is_refused(study, tmp_path):
     path = write(tmp_path / "new", 1, COLUMNS)
     for file in (path.with_name("t2w0.nii"), path.with_name("ktrans0.nii")):
         sitk.WriteImage(sitk.MirrorPad(sitk.ReadImage(file), (19, 19, 0), (19, 19, 0)), file)
-    with pytest.raises(ValueError, match=r"view, in mm, of t2w is 40\. In training it was 9.6 .*$"):
-        measure_as(study.inputs, read_cohort(path), (), 1)
+    with pytest.raises(ValueError, match=r"tissue, in mm, of t2w is 40\. In training it was 9.6"):
+        new_cases(study.inputs, path)
 
 
 def test_a_mask_under_another_name_is_no_image(tmp_path):
     path = write(tmp_path / "new", 1)
     path.write_text(path.read_text().replace(",mask\n", ",lesion\n"))
-    assert choose_images(read_cohort(path), {"mask": "Lesion"}) == ["t2w"]
+    assert choose_images(read_cohort(path), {"mask": "Lesion"}) == ({"t2w": "mr"}, [])
 
 
 def test_ct_in_place_of_mri_is_refused(study, tmp_path):
     path = write(tmp_path / "new", 1, COLUMNS)
     path.write_text(path.read_text().replace("t2w0", "scan0"))
-    with pytest.raises(ValueError, match="t2w looks like CT"):
-        measure_as(study.inputs, read_cohort(path), (), 1)
+    with pytest.raises(ValueError, match="t2w reaches far below zero"):
+        new_cases(study.inputs, path)
 
 
 @pytest.mark.usefixtures("study")
@@ -108,3 +109,57 @@ def test_an_unreadable_case_is_named_and_never_dropped(train, tmp_path):
     test.with_name("t2w1.nii").write_text("not an image")
     with pytest.raises(ValueError, match="1 of 3 cases failed:\n  test1"):
         load_study(train, "sick", settings=QUICK, test=test)
+
+
+def test_an_image_of_unknown_modality_is_a_question(train):
+    with pytest.raises(QuestionError, match=r"Candidates: scan\. Give --set modality=mr,map,\?"):
+        load_study(train, "sick")
+
+
+def padded(path, column, width):
+    """A copy of a cohort whose scans have more air about them."""
+    table = pd.read_csv(path)
+    for name in (column, "mask"):
+        for file in table[name]:
+            image = sitk.ReadImage(path.with_name(file))
+            wider = sitk.ConstantPad(image, (width, width, 0), (width, width, 0))
+            sitk.WriteImage(wider, path.with_name(f"wide-{file}"))
+        table[name] = "wide-" + table[name]
+    table.to_csv(path.with_name("wide.csv"), index=False)
+    return path.with_name("wide.csv")
+
+
+def test_air_changes_no_feature_and_is_refused_where_it_would(tmp_path):
+    path = write(tmp_path / "train", 40)
+    wide = padded(path, "t2w", 20)
+    study = load_study(path, "sick", settings={"families": "stat"})
+    found = new_cases(study.inputs, wide)
+    np.testing.assert_allclose(found.table, study.train.table, rtol=1e-6, atol=1e-9)
+    whole_scan = load_study(path, "sick", settings={"families": "stat", "normalise": "zscore"})
+    with pytest.raises(ValueError, match="field of view, in mm, of t2w"):
+        new_cases(whole_scan.inputs, padded(path, "t2w", 1))
+
+
+def joined(tmp_path, **second):
+    """One cohort of two halves, of which the second is scanned otherwise."""
+    columns = second.get("columns", ("t2w",))
+    halves = [write(tmp_path / "a", 20, columns), write(tmp_path / "b", 20, **second)]
+    tables = [pd.read_csv(half) for half in halves]
+    for table, half in zip(tables, halves, strict=True):
+        for column in (*columns, "mask"):
+            table[column] = [half.with_name(file) for file in table[column]]
+    return pd.concat(tables)
+
+
+def test_scans_of_unequal_spacing_are_resampled_and_get_a_control(tmp_path):
+    study = load_study(joined(tmp_path, spacing=(0.5, 0.5, 4)), "sick", settings={"families": "cm"})
+    assert study.inputs.settings["spacing"] == (0.5, 0.5)
+    assert study.train.acquisition == ["pixel size of t2w", "width of tissue in t2w"]
+    assert study.train.table["pixel size of t2w"].tolist() == pytest.approx([0.8] * 20 + [0.5] * 20)
+
+
+def test_one_column_in_two_units_is_refused(tmp_path):
+    with pytest.raises(ValueError, match="Save every scan in one unit"):
+        load_study(
+            joined(tmp_path, columns=("pet",), gain=3600), "sick", settings={"families": "cm"}
+        )

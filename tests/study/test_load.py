@@ -25,12 +25,6 @@ def test_features_keep_their_names_and_follow_their_ids(sheets):
     pd.testing.assert_frame_equal(found.table, clean.table)
 
 
-def test_one_table_may_hold_it_all_and_its_grades_are_no_features(sheets):
-    cohort, features = sheets()
-    pd.read_csv(cohort).merge(pd.read_csv(features)).to_csv(cohort, index=False)
-    assert load((cohort, cohort)).train.features == ["original_shape_MeshVolume"]
-
-
 def test_labels_may_be_grades_words_or_blank(sheets):
     def in_words(cohort, _):
         cohort["diagnosis"] = cohort.Sick.map({0: "benign", 1: "Malignant"})
@@ -64,7 +58,11 @@ ALL = slice(None)
 @pytest.mark.parametrize(
     ("change", "options", "complaint"),
     [
-        (setting(0, ALL, "site", lambda cohort: cohort.Sick), {}, "The site all but tells"),
+        (
+            setting(0, ALL, "site", lambda cohort: cohort.Sick),
+            {},
+            "determined by its site|The site all but tells",
+        ),
         (setting(0, ALL, "patient_id", lambda c: c.index % 20), {}, "10 patients have"),
         (setting(0, 5, "Age", ">89"), {"clinical": ["Age"]}, "train-5 has '>89'"),
         (setting(1, 5, "F1", "failed"), {}, "f1 of train-5 is 'failed'"),
@@ -93,16 +91,6 @@ def test_a_case_entered_twice_is_one_patient(sheets):
     study = load(sheets(change=setting(1, 4, FEATURES, lambda table: table.loc[8, FEATURES])))
     assert study.merged == 1
     assert np.flatnonzero(study.train.patients == study.train.patients[4]).tolist() == [4, 8]
-
-
-def test_columns_that_could_give_the_label_away_are_no_features(sheets):
-    def mixed_in(cohort, features):
-        features["ISUP"], features["Fallnr"] = cohort.grade, 7_000_000 + cohort.index
-        features["strong"], features["voxels"] = cohort.Age / 3 + 60 * cohort.Sick, 901 * cohort.Age
-
-    study = load(sheets(change=mixed_in), test=sheets("test", 20, mixed_in))
-    assert study.inputs.left_out == ["ISUP", "Fallnr"]
-    assert study.train.features == study.test.features == [*FEATURES, "strong", "voxels"]
 
 
 def test_a_further_column_does_not_hide_a_patient_who_is_in_both_cohorts(sheets):
