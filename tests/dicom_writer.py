@@ -106,3 +106,34 @@ def structure_set(image, outlines, **elements):
             item(ReferencedROINumber=number, ContourSequence=contours)
         )
     return dataset
+
+
+def ge_diffusion(b_values, gradients, standard=False):
+    """A GE series with these stated b-values. A volume's least value is its place in the scan."""
+    made = []
+    for volume, (b_value, gradient) in enumerate(zip(b_values, gradients, strict=True)):
+        image = sitk.GetImageFromArray(np.arange(3 * 8 * 8).reshape(3, 8, 8) + volume)
+        for dataset in slices(image, SeriesInstanceUID="1.2.3", Manufacturer="GE MEDICAL SYSTEMS"):
+            dataset.InstanceNumber = len(made) + 1
+            dataset.ImageType = ["ORIGINAL", "PRIMARY", "OTHER"]
+            dataset.PatientPosition, dataset.InPlanePhaseEncodingDirection = "HFS", "COL"
+            dataset.ScanningSequence = ["EP", "SE"]
+            if standard:
+                dataset.DiffusionBValue = b_value
+            parameters = dataset.private_block(0x43, "GEMS_PARM_01", create=True)
+            parameters.add_new(0x39, "IS", [b_value, 8, 0, 0])
+            acquisition = dataset.private_block(0x19, "GEMS_ACQU_01", create=True)
+            for offset, component in zip((0xBB, 0xBC, 0xBD), decimals(gradient), strict=True):
+                acquisition.add_new(offset, "DS", component)
+            made.append(dataset)
+    return made
+
+
+def add_palette(dataset, colours):
+    """Gives a dataset a palette of 16 bits from these 8-bit (red, green, blue) colours."""
+    dataset.PhotometricInterpretation = "PALETTE COLOR"
+    for name, levels in zip(("Red", "Green", "Blue"), np.transpose(colours), strict=True):
+        dataset.add_new(f"{name}PaletteColorLookupTableDescriptor", "US", [len(colours), 0, 16])
+        dataset.add_new(
+            f"{name}PaletteColorLookupTableData", "OW", (levels * 257).astype("<u2").tobytes()
+        )

@@ -14,7 +14,7 @@ from rich.progress import track
 
 from radlib.datasets import idc
 from radlib.datasets.store import Store
-from radlib.imaging.dicom.headers import reading
+from radlib.imaging.dicom.headers import reading_dicom
 from radlib.imaging.read import read_image
 
 FINDINGS = "2-Final-with-Ktrans.csv"
@@ -90,7 +90,7 @@ def _own_series(store: Store, candidates: pd.DataFrame) -> dict[str, list[Path]]
     files = store.matching("*.dcm")
     for file in track(files, "Reading your DICOM files", disable=not files):
         try:
-            with reading(file):
+            with reading_dicom(file):
                 header = pydicom.dcmread(
                     file,
                     stop_before_pixels=True,

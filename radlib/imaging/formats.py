@@ -1,4 +1,9 @@
-"""NIfTI, NRRD and MetaImage files as volumes, in the order in which they are stored."""
+"""NIfTI, NRRD, MetaImage and picture files as volumes, in the order in which they are stored.
+
+A NIfTI header can place its voxels in two ways, called the sform and the qform. Each is an affine:
+a 3 x 4 matrix that takes a voxel's indices to millimetres. radlib uses the sform if there is one,
+and keeps both in the image's metadata, so that `check_forms` can notice when the choice matters.
+"""
 
 import gzip
 import json
@@ -13,27 +18,37 @@ import numpy as np
 import SimpleITK as sitk
 
 from radlib.imaging.files import data_files, exists
-from radlib.imaging.grids import FORMS, QFORM_ROUNDING, check_size, slice_axis, with_header
+from radlib.imaging.grids import FORMS, QFORM_ROUNDING, check_size, with_header
+from radlib.imaging.pictures import grey_channel, grey_of_pillow
 
 NIFTI = re.compile(r"(?i).*\.(nii|hdr|img)(\.gz)?")
-MILLIMETRES = {1: 1000.0, 3: 0.001}  # in NIfTI's metre and micron
+MILLIMETRES = {1: 1000.0, 3: 0.001}  # in a metre and a micron, by their NIfTI codes
+RAS_TO_LPS = np.array([[-1], [-1], [1]])  # the sign of each row of an affine
 COLOUR = (
     "It is a colour or vector image, with several values a voxel. Texture needs one grey value."
 )
 COMPRESSED = re.compile(rb"(?im)^(CompressedData *= *True|encoding: *gz)")
 HEADER_END = re.compile(rb"(?i)ElementDataFile *= *LOCAL\r?\n|\r?\n\r?\n")
 
+Grid = tuple[tuple[int, ...], tuple[float, ...], tuple[float, ...]]
+
 
 def is_image_file(source: Path) -> bool:
-    """Whether this is a format read here. Anything else may be DICOM."""
-    return (
-        exists(source)
-        and source.is_file()
-        and bool(
-            NIFTI.fullmatch(source.name)
-            or sitk.ImageFileReader.GetImageIOFromFileName(str(source)) not in ("GDCMImageIO", "")
-        )
-    )
+    """Test whether a path is a file that this module reads. Anything else may be DICOM.
+
+    Parameters
+    ----------
+    source : Path
+        A path without a choice.
+
+    Returns
+    -------
+    bool
+        True for a NIfTI, NRRD, MetaImage or picture file.
+    """
+    if not (exists(source) and source.is_file()):
+        return False
+    return bool(NIFTI.fullmatch(source.name)) or _itk_format(source) not in ("GDCMImageIO", "")
 
 
 def is_slicer_segmentation(source: Path) -> bool:
@@ -56,46 +71,104 @@ def is_slicer_segmentation(source: Path) -> bool:
 
 
 def read_file(source: Path, *, layers: bool = False) -> tuple[sitk.Image, ...]:
-    """The file's volumes or, with `layers`, those of a 3D Slicer segmentation."""
+    """Read the volumes of an image file.
+
+    Parameters
+    ----------
+    source : Path
+        A file for which `is_image_file` holds.
+    layers : bool, default False
+        Read the layers of a 3D Slicer segmentation as volumes. Otherwise such a file is refused,
+        like any other that has several values in a voxel.
+
+    Returns
+    -------
+    tuple of SimpleITK.Image
+        One 3D image, or one for each volume of a 4D file. A 2D image becomes one slice.
+    """
     with _reading(source):
-        return _read_nifti(source) if NIFTI.fullmatch(source.name) else _read_by_itk(source, layers)
+        if NIFTI.fullmatch(source.name):
+            return _read_nifti(source)
+        volumes = (
+            [_read_by_pillow(source)] if _needs_pillow(source) else _read_by_itk(source, layers)
+        )
+    return tuple(_with_forms(volume, _affine(volume), _affine(volume)) for volume in volumes)
 
 
-def nifti_spacing(source: Path) -> tuple[float, ...]:
-    """From the header alone, with the slices' spacing last."""
+def file_grid(source: Path) -> Grid:
+    """Read the grid of an image file's volumes from its header.
+
+    Parameters
+    ----------
+    source : Path
+        A file for which `is_image_file` holds.
+
+    Returns
+    -------
+    size, spacing, direction : tuple
+        Three, three and nine numbers, as SimpleITK gives them for the volumes of `read_file`.
+    """
     with _reading(source):
-        header = _open_nifti(source).header
-        spacing = np.linalg.norm(_placement(header)[0][:, :3], axis=0).round(6).tolist()
-    spacing.append(spacing.pop(slice_axis((*header.get_data_shape(), 1, 1)[:3], spacing)))
-    return tuple(spacing)
+        if NIFTI.fullmatch(source.name):
+            header = _open_nifti(source).header
+            spacing, direction = _spacing_and_direction(header)
+            size = (*header.get_data_shape(), 1, 1)[:3]
+            return size, tuple(spacing.round(6).tolist()), tuple(direction.ravel().tolist())
+        grid = _read_by_pillow(source) if _needs_pillow(source) else _open_by_itk(source)
+    dimension = grid.GetDimension()
+    direction = np.eye(max(dimension, 3))
+    direction[:dimension, :dimension] = np.reshape(grid.GetDirection(), (dimension, dimension))
+    size = (*grid.GetSize(), 1)[:3]
+    return size, (*grid.GetSpacing(), 1.0)[:3], tuple(direction[:3, :3].ravel().tolist())
 
 
 def check_forms(image: sitk.Image, mask: sitk.Image) -> None:
-    """Programs disagree on which of a NIfTI file's two forms places it, and draw masks by either.
-    So a mask is refused if the forms that were not used would fit it to the image in another way.
+    """Refuse a mask whose place on its image depends on the choice of sform or qform.
+
+    Programs disagree on which of the two places a NIfTI file, and draw masks by either. So a mask
+    is refused if the forms that radlib did not use would fit it to the image in another way.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        A 3D image.
+    mask : SimpleITK.Image
+        Its mask, on the grid on which it was stored.
     """
     forms = {"image": _forms(image), "mask": _forms(mask)}
-    (used, other), (its_used, its_other) = (np.array([*each.values()]) for each in forms.values())
-    if _same_place(used, its_used) or (
-        _same_place(used, other) and _same_place(its_used, its_other)
-    ):
+    image_used, image_unused = np.array(list(forms["image"].values()))
+    mask_used, mask_unused = np.array(list(forms["mask"].values()))
+    image_is_clear = _same_place(image_used, image_unused)
+    mask_is_clear = _same_place(mask_used, mask_unused)
+    if _same_place(image_used, mask_used) or (image_is_clear and mask_is_clear):
         return
-    # From the mask's indices to the image's.
-    ours, theirs = (
-        np.linalg.pinv(to[:, :3]) @ (start - to * [0, 0, 0, 1])
-        for to, start in ((used, its_used), (other, its_other))
+    used = _index_map(mask_used, image_used)
+    unused = _index_map(mask_unused, image_unused)
+    unused_also_fits = _same_place(np.rint(unused), unused)
+    if not unused_also_fits or _same_place(used, unused):
+        return
+    at_fault, partner = ("mask", "image") if image_is_clear else ("image", "mask")
+    shown = {form: forms[at_fault][form] for form in ("sform", "qform")}
+    shown[partner] = image_used if partner == "image" else mask_used
+    lines = [f"\n  {name}: {(np.round(form, 4) + 0).tolist()}" for name, form in shown.items()]
+    raise ValueError(
+        f"The {at_fault}'s sform and qform differ, and the mask may have been drawn by either. "
+        f"Save the {at_fault} again with one of them. In LPS mm:{''.join(lines)}"
     )
-    if _same_place(np.rint(theirs), theirs) and not _same_place(ours, theirs):
-        name, partner = ("mask", "image") if _same_place(used, other) else ("image", "mask")
-        shown = dict(sorted(forms[name].items(), reverse=True))
-        shown[partner] = next(iter(forms[partner].values()))
-        raise ValueError(
-            f"The {name}'s sform and qform differ, and the mask may have been drawn by either. "
-            f"Save the {name} again with one of them. In LPS mm:"
-            + "".join(
-                f"\n  {key}: {(np.round(form, 4) + 0).tolist()}" for key, form in shown.items()
-            )
-        )
+
+
+def _index_map(source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    """The affine from one grid's indices to another's, given each grid's own affine."""
+    relative = source.copy()
+    relative[:, 3] -= target[:, 3]
+    return np.linalg.pinv(target[:, :3]) @ relative
+
+
+def _same_place(first: np.ndarray, second: np.ndarray) -> bool:
+    """Whether two affines agree within a qform's rounding, which is coarse near a half turn."""
+    spacing = np.linalg.norm(first[:, :3], axis=0)
+    tolerance = [*(QFORM_ROUNDING * spacing), 0.1 * spacing.min()]
+    return bool((np.abs(first - second) <= tolerance).all())
 
 
 def _forms(image: sitk.Image) -> dict[str, Any]:
@@ -103,33 +176,69 @@ def _forms(image: sitk.Image) -> dict[str, Any]:
     header = {key: image.GetMetaData(key) for key in image.GetMetaDataKeys()}
     if FORMS in header:
         return json.loads(header[FORMS])
-    forms = dict.fromkeys(("qform", "sform"), placed := _affine(image))
+    placed = _affine(image)
+    forms = {"qform": placed, "sform": placed}
     # A user's own SimpleITK has placed a NIfTI file by its qform, unless the sform's code is 1.
     if header.get("sform_code", "0") != "0" and header.get("qform_code", "0") != "0":
-        corner = np.array([header[f"qoffset_{axis}"] for axis in "xyz"], float)
-        if np.allclose(corner * (-1, -1, 1), placed[:, 3], atol=0.01):
+        qform_origin = np.array([header[f"qoffset_{axis}"] for axis in "xyz"], float)
+        if np.allclose(qform_origin * RAS_TO_LPS.ravel(), placed[:, 3], atol=0.01):
             rows = np.array([header[f"srow_{axis}"].split() for axis in "xyz"], float)
-            forms["sform"] = rows * [[-1], [-1], [1]]
+            forms["sform"] = rows * RAS_TO_LPS
     return forms
 
 
 def _with_forms(image: sitk.Image, sform: np.ndarray, qform: np.ndarray) -> sitk.Image:
+    """The image, with both forms in its metadata."""
     image.SetMetaData(FORMS, json.dumps({"sform": sform.tolist(), "qform": qform.tolist()}))
     return image
 
 
 def _affine(image: sitk.Image) -> np.ndarray:
+    """The affine that takes the image's indices to LPS millimetres."""
     steps = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
     return np.column_stack([steps, image.GetOrigin()])
 
 
 @contextmanager
 def _reading(source: Path) -> Iterator[None]:
+    """Turn the libraries' errors into an OSError with the cause, and without ITK's source lines."""
     try:
         yield
     except (RuntimeError, OSError, EOFError, zlib.error) as error:
         cause = re.sub(r"(?s).*\(0x\w+\): |.*ERROR: ", "", str(error)).strip().partition("\n")[0]
         raise OSError(f"{source} cannot be read as an image: {cause}") from error
+
+
+def _itk_format(source: Path) -> str:
+    """The name of ITK's reader for a file. It is blank if there is none."""
+    return sitk.ImageFileReader.GetImageIOFromFileName(str(source))
+
+
+def _needs_pillow(source: Path) -> bool:
+    """Whether it is a picture that ITK fails on: a BMP of few bits, or a grey PNG with opacity."""
+    if _itk_format(source) not in ("BMPImageIO", "PNGImageIO"):
+        return False
+    with _open_by_pillow(source) as picture:
+        return picture.format == "BMP" or picture.mode == "LA"
+
+
+def _open_by_pillow(source: Path) -> Any:
+    """Pillow's view of a picture, whose pixels are not yet read."""
+    from PIL import Image
+
+    try:
+        return Image.open(source)
+    except Image.DecompressionBombError as error:
+        raise OSError(error) from error
+
+
+def _read_by_pillow(source: Path) -> sitk.Image:
+    """A grey picture as one slice, with pixels of 1 mm."""
+    with _open_by_pillow(source) as picture:
+        grey = grey_of_pillow(picture)
+    if grey is None:
+        raise ValueError(COLOUR)
+    return sitk.GetImageFromArray(grey[None])
 
 
 def _open_by_itk(source: Path) -> sitk.ImageFileReader:
@@ -140,48 +249,60 @@ def _open_by_itk(source: Path) -> sitk.ImageFileReader:
     return reader
 
 
-def _read_by_itk(source: Path, layers: bool) -> tuple[sitk.Image, ...]:
+def _read_by_itk(source: Path, layers: bool) -> list[sitk.Image]:
+    """The volumes or layers of any file but NIfTI."""
     reader = _open_by_itk(source)
-    components = reader.GetNumberOfComponents()
+    components, dimension = reader.GetNumberOfComponents(), reader.GetDimension()
     check_size(reader.GetSize() if components == 1 else (*reader.GetSize(), components))
-    layered = layers and reader.HasMetaDataKey("Segment0_Layer")
-    if (components > 1 and not layered) or reader.GetDimension() > 4:
+    is_layered = layers and components > 1 and reader.HasMetaDataKey("Segment0_Layer")
+    if dimension > 4 or (components > 1 and dimension > 2 and not is_layered):
         raise ValueError(COLOUR)
-    if reader.GetImageIOFromFileName(str(source)) in ("MetaImageIO", "NrrdImageIO"):
+    if _itk_format(source) in ("MetaImageIO", "NrrdImageIO"):
         _check_streams(source)
     image = reader.Execute()
+    if is_layered:
+        parts = [sitk.VectorIndexSelectionCast(image, index) for index in range(components)]
+        return [with_header(part, image) for part in parts]
     if components > 1:
-        parts = (sitk.VectorIndexSelectionCast(image, at) for at in range(components))
-        volumes = [with_header(part, image) for part in parts]
-    elif image.GetDimension() == 4:
-        volumes = [image[:, :, :, index] for index in range(image.GetSize()[3])]
-    else:
-        volumes = [sitk.JoinSeries([image]) if image.GetDimension() == 2 else image]
-    return tuple(_with_forms(volume, _affine(volume), _affine(volume)) for volume in volumes)
+        if grey_channel(sitk.GetArrayViewFromImage(image)) is None:
+            raise ValueError(COLOUR)
+        image = sitk.VectorIndexSelectionCast(image, 0)
+    if dimension == 4:
+        return [image[:, :, :, index] for index in range(image.GetSize()[3])]
+    return [sitk.JoinSeries([image]) if dimension == 2 else image]
 
 
 def _check_streams(source: Path) -> None:
-    """ITK stops before the checksum at the end of a compressed stream, or ignores it."""
+    """Test a compressed MetaImage or NRRD file's checksum, which ITK ignores or stops short of."""
     with source.open("rb") as stream:
         start = stream.read(2**22)
-    end = HEADER_END.search(start)
-    if not COMPRESSED.search(start[: end.end() if end else None]):
+    header_end = HEADER_END.search(start)
+    header = start[: header_end.end()] if header_end else start
+    if not COMPRESSED.search(header):
         return
-    detached = data_files(source)
-    for file in detached or [source]:
-        inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)  # zlib or gzip
-        with file.open("rb") as stream:
-            stream.seek(end.end() if end and not detached else 0)
-            try:
-                while not inflater.eof and (chunk := stream.read(2**16)):
-                    inflater.decompress(chunk)
-            except zlib.error as error:
-                raise OSError(f"its data are damaged, and fail their checksum: {error}") from error
-        if not inflater.eof:
-            raise OSError("its data are damaged or cut short.")
+    if detached := data_files(source):
+        for file in detached:
+            _check_stream(file, 0)
+    else:
+        _check_stream(source, header_end.end() if header_end else 0)
+
+
+def _check_stream(file: Path, offset: int) -> None:
+    """Decompress one zlib or gzip stream to its end, where its checksum is."""
+    inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
+    with file.open("rb") as stream:
+        stream.seek(offset)
+        try:
+            while not inflater.eof and (chunk := stream.read(2**16)):
+                inflater.decompress(chunk)
+        except zlib.error as error:
+            raise OSError(f"its data are damaged, and fail their checksum: {error}") from error
+    if not inflater.eof:
+        raise OSError("its data are damaged or cut short.")
 
 
 def _open_nifti(source: Path) -> Any:
+    """The file as nibabel opens it, with its voxels not yet read."""
     import nibabel
 
     try:
@@ -191,52 +312,62 @@ def _open_nifti(source: Path) -> Any:
 
 
 def _read_nifti(source: Path) -> tuple[sitk.Image, ...]:
-    """By nibabel, since ITK reads NaN, and the end of a cut-off file, as 0."""
+    """The volumes, by nibabel, since ITK reads NaN and the end of a cut-off file as 0."""
     stored = _open_nifti(source)
-    data = stored.dataobj
-    check_size(data.shape)
-    if data.dtype.kind not in "iuf" or any(size > 1 for size in data.shape[4:]):
+    values = _nifti_values(stored.dataobj)
+    used, unused = _nifti_affines(stored.header)
+    spacing, direction = _spacing_and_direction(stored.header)
+    size = (*values.shape, 1, 1)[:3]
+    volumes = []
+    for volume in values.T.reshape(-1, *size[::-1]):
+        image = sitk.GetImageFromArray(volume, isVector=False)
+        image.SetOrigin(used[:, 3].tolist())
+        image.SetSpacing(spacing.tolist())
+        image.SetDirection(direction.ravel().tolist())
+        volumes.append(_with_forms(image, used, unused))
+    return tuple(volumes)
+
+
+def _nifti_values(proxy: Any) -> np.ndarray:
+    """The scaled voxels behind nibabel's array proxy, in (x, y, z, volume) order."""
+    check_size(proxy.shape)
+    if proxy.dtype.kind not in "iuf" or any(size > 1 for size in proxy.shape[4:]):
         raise ValueError(COLOUR)
-    opener: Any = gzip.open if data.file_like.lower().endswith(".gz") else open
-    with opener(data.file_like, "rb") as stream:
-        layout = (data.shape, data.dtype, data.offset, data.slope, data.inter)
-        values = np.asarray(type(data)(stream, layout, mmap=False))
-        while stream.read(2**20):  # gzip tests its checksum at the very end
+    # gzip tests its checksum at the very end of the stream, and nibabel stops before that.
+    opener: Any = gzip.open if proxy.file_like.lower().endswith(".gz") else open
+    with opener(proxy.file_like, "rb") as stream:
+        layout = (proxy.shape, proxy.dtype, proxy.offset, proxy.slope, proxy.inter)
+        values = np.asarray(type(proxy)(stream, layout, mmap=False))
+        while stream.read(2**20):
             pass
-    values = values.astype(values.dtype.newbyteorder("="), copy=False)
-    affine, other = _placement(stored.header)
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
+
+
+def _spacing_and_direction(header: Any) -> tuple[np.ndarray, np.ndarray]:
+    """A NIfTI file's spacing, and its axes as the columns of a matrix."""
+    affine, _ = _nifti_affines(header)
     spacing = np.linalg.norm(affine[:, :3], axis=0)
     direction = affine[:, :3] / spacing
     if not np.abs(direction.T @ direction - np.eye(3)).max() < 0.01:
         raise ValueError(
             f"Its axes are sheared, as by a tilted gantry: {affine.round(3).tolist()}."
         )
-    declared = stored.header["pixdim"][1:4].astype(float)  # free of the rotation's round-off
-    spacing = np.where(np.abs(declared / spacing - 1) < 1e-4, declared, spacing)
-    volumes = []
-    for volume in values.T.reshape(-1, *(*data.shape, 1, 1)[2::-1]):
-        image = sitk.GetImageFromArray(volume, isVector=False)
-        image.SetOrigin(affine[:, 3].tolist())
-        image.SetSpacing(spacing.tolist())
-        image.SetDirection(direction.ravel().tolist())
-        volumes.append(_with_forms(image, affine, other))
-    return tuple(volumes)
+    declared = header["pixdim"][1:4].astype(float)  # free of the rotation's round-off
+    return np.where(np.abs(declared / spacing - 1) < 1e-4, declared, spacing), direction
 
 
-def _placement(header: Any) -> tuple[np.ndarray, np.ndarray]:
-    """From indices to LPS mm: by the form that counts, which is the sform, and by the other."""
-    forms = [name for name in ("sform", "qform") if header.get(f"{name}_code", 0) > 0]
+def _nifti_affines(header: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The affine that places the file in LPS mm, and the other one. They may be the same."""
     unit = MILLIMETRES.get(int(header.get("xyzt_units", 0)) % 8, 1.0)
-    affines = [getattr(header, f"get_{name}")()[:3] * [[-unit], [-unit], [unit]] for name in forms]
-    affines = affines or [np.eye(3, 4) * [*(*header.get_zooms(), 1, 1)[:3], 0] * unit]
-    if not (np.isfinite(affines[0]).all() and affines[0][:, :3].any(axis=0).all()):
-        raise ValueError(f"Its header gives its voxels no size or place: {affines[0].tolist()}.")
-    return affines[0] + 0, affines[-1] + 0
-
-
-def _same_place(first: np.ndarray, second: np.ndarray) -> bool:
-    """Give or take a qform's rounding, which is coarse near a half turn."""
-    spacing = np.linalg.norm(first[:, :3], axis=0)
-    return bool(
-        (np.abs(first - second) <= [*(QFORM_ROUNDING * spacing), 0.1 * spacing.min()]).all()
-    )
+    affines = []
+    if header.get("sform_code", 0) > 0:
+        affines.append(header.get_sform()[:3] * RAS_TO_LPS * unit)
+    if header.get("qform_code", 0) > 0:
+        affines.append(header.get_qform()[:3] * RAS_TO_LPS * unit)
+    if not affines:
+        spacing = (*header.get_zooms(), 1, 1)[:3]
+        affines.append(np.eye(3, 4) * [*spacing, 0] * unit)
+    used, unused = affines[0], affines[-1]
+    if not (np.isfinite(used).all() and used[:, :3].any(axis=0).all()):
+        raise ValueError(f"Its header gives its voxels no size or place: {used.tolist()}.")
+    return used + 0.0, unused + 0.0  # adding zero turns -0.0 into 0.0

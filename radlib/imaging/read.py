@@ -1,9 +1,9 @@
-"""Images, series and masks from NIfTI, NRRD, MetaImage and DICOM.
+"""Read images, series and masks from NIfTI, NRRD, MetaImage, picture files and DICOM.
 
-A path may end in `#` and a choice: a folder's series, a segment's name or a label's number.
+A path may end in ``#`` and a choice: a folder's series, a segment's name or a label's number.
+For example, ``exam#t2_tse*`` is one series of a DICOM folder, and ``zones.nii.gz#2`` is one label.
 """
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,82 +15,260 @@ import numpy as np
 import SimpleITK as sitk
 
 from radlib.imaging.dicom.index import file_headers, list_series
+from radlib.imaging.dicom.lattice import axes_of, lattice_of
 from radlib.imaging.dicom.series import DicomSeries
-from radlib.imaging.dicom.stacks import choose_series, sort_frames, values_of
-from radlib.imaging.files import beside, checksum, exists, split_choice
+from radlib.imaging.dicom.stacks import Stack, choose_series, sort_frames, values_of
+from radlib.imaging.files import checksum, exists, split_choice
 from radlib.imaging.formats import (
-    NIFTI,
     check_forms,
+    file_grid,
     is_image_file,
     is_slicer_segmentation,
-    nifti_spacing,
     read_file,
 )
-from radlib.imaging.grids import as_scanned, image_like, place_mask
-from radlib.imaging.labels import Names, choose_segments, file_labels, has_segment, listed
+from radlib.imaging.grids import image_like, place_mask, scanned_axes
+from radlib.imaging.labels import Names, choose_segments, file_labels, has_segment, list_labels
+from radlib.imaging.pictures import NO_POSITION
+from radlib.imaging.sidecars import sidecar_values
 
 Content = Literal["mr", "ct", "pet", "map", "mask"]
 MODALITIES: dict[str, Content] = {"MR": "mr", "CT": "ct", "PT": "pet"}  # by DICOM's Modality
-SHORTEST_FRAME = 0.5  # s. A shorter RepetitionTime is that of one pulse, not of a whole frame
 
 
 @dataclass(frozen=True)
 class Series:
-    """Volumes on one grid, with each one's b-value (s/mm²) or time (s)."""
+    """A diffusion or contrast series: several volumes on one grid, each with a b-value or a time.
+
+    Parameters
+    ----------
+    volumes : tuple of SimpleITK.Image
+        The 3D images.
+    values : ndarray
+        Each volume's b-value in s/mm², or its time in seconds.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
+    >>> volumes = [sitk.GetImageFromArray(np.full((2, 4, 4), signal)) for signal in (900.0, 400.0)]
+    >>> dwi = Series(tuple(volumes), np.array([0, 800]))
+    >>> dwi.volumes[1][0, 0, 0]
+    400.0
+    """
 
     volumes: tuple[sitk.Image, ...]
     values: np.ndarray
 
 
 def read_image(path: Path | str) -> sitk.Image:
-    """One 3D grey image, in the order in which it is stored. A 2D image becomes one slice."""
+    """Read one grey image.
+
+    DICOM slices are sorted by their position and rescaled. PET from DICOM is converted to
+    body-weight SUV. A 2D image, such as a PNG file or a mammogram, becomes a volume of one slice.
+
+    Parameters
+    ----------
+    path : Path or str
+        A NIfTI, NRRD, MetaImage, picture or DICOM file, or a DICOM folder. If the folder holds
+        several series, end the path in ``#`` and a series' number or description.
+
+    Returns
+    -------
+    SimpleITK.Image
+        A 3D image, with its axes in the order in which they are stored.
+
+    Raises
+    ------
+    OSError
+        If the file is missing or damaged.
+    ValueError
+        If it does not hold exactly one grey volume, or is PET that cannot be converted.
+
+    Examples
+    --------
+    pydicom comes with one slice of a CT scan.
+
+    >>> from pydicom import examples
+    >>> image = read_image(examples.get_path("ct"))
+    >>> image.GetSize()
+    (128, 128, 1)
+    """
     with _opening(path) as (source, choice):
         return sitk.Image(_image(source, choice, checksum(source)))
 
 
+def read_grid(path: Path | str) -> tuple[tuple[int, ...], tuple[float, ...]]:
+    """Read an image's size and spacing from its headers, without decoding any voxel.
+
+    Parameters
+    ----------
+    path : Path or str
+        The image, as for `read_image`.
+
+    Returns
+    -------
+    size : tuple of int
+        The number of voxels along the two in-plane axes, and then the number of slices.
+    spacing : tuple of float
+        The spacing in mm along the same axes, which are in the order of `as_scanned`.
+    """
+    with _opening(path) as (source, choice):
+        if is_image_file(source):
+            size, spacing, direction = file_grid(source)
+        else:
+            _, stacks = _stacks(source, choice, checksum(source))
+            lattice = lattice_of(stacks[0])
+            size, spacing = lattice.shape[::-1], lattice.spacing
+            direction = tuple(axes_of(lattice.lowest).T.ravel().tolist())
+    axes = _scanned_order(size, spacing, direction)
+    return tuple(size[axis] for axis in axes), tuple(spacing[axis] for axis in axes)
+
+
+def _scanned_order(
+    size: tuple[int, ...], spacing: tuple[float, ...], direction: tuple[float, ...]
+) -> list[int]:
+    """Which stored axes `as_scanned` makes x, y and z."""
+    # Of the size, only a length of 1 matters, so a tiny image can stand in for the real one.
+    stand_in = sitk.Image([min(length, 2) for length in size], sitk.sitkUInt8)
+    stand_in.SetSpacing(spacing)
+    stand_in.SetDirection(direction)
+    array_axes, _ = scanned_axes(stand_in)
+    return [2 - axis for axis in reversed(array_axes)]
+
+
 def read_spacing(path: Path | str) -> tuple[float, ...]:
-    """The two in-plane spacings and then the slices', in mm. Of NIfTI, only the header is read."""
-    if not NIFTI.fullmatch(Path(path).name):
-        return as_scanned(read_image(path)).GetSpacing()
-    with _opening(path) as (source, _):
-        return nifti_spacing(source)
+    """Read the spacing that `read_grid` gives."""
+    return read_grid(path)[1]
 
 
 def read_series(path: Path | str, kind: str | None = None) -> Series:
-    """A diffusion (`kind="dwi"`) or contrast (`"dce"`) series; by default, whichever it is.
+    """Read a diffusion or contrast series, with each volume's b-value or time.
 
-    DICOM carries its b-values and times. Other formats take them from the `.bval` file, or from
-    `FrameTimesStart` or `RepetitionTime` in the `.json` file, of the same name.
+    DICOM carries its own b-values and times. A 4D file of another format takes its b-values from
+    the .bval file of the same name. It takes its times from ``FrameTimesStart``, ``VolumeTiming``
+    or ``RepetitionTime`` in the .json file of the same name.
+
+    Parameters
+    ----------
+    path : Path or str
+        A 4D image file, or a DICOM folder with an optional choice after ``#``.
+    kind : {"dwi", "dce"}, optional
+        "dwi" asks for b-values and "dce" for times. By default the series has b-values if the
+        files give them, and otherwise times.
+
+    Returns
+    -------
+    Series
+        The volumes and their values. From DICOM they are in ascending order of those values.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> import SimpleITK as sitk
+    >>> with TemporaryDirectory() as folder:
+    ...     sitk.WriteImage(sitk.Image([8, 8, 4, 3], sitk.sitkInt16), Path(folder, "dwi.nii"))
+    ...     _ = Path(folder, "dwi.bval").write_text("0 400 800")
+    ...     dwi = read_series(Path(folder, "dwi.nii"))
+    >>> len(dwi.volumes), dwi.values.tolist()
+    (3, [0.0, 400.0, 800.0])
     """
     with _opening(path) as (source, choice):
         series = _series(source, choice, kind, checksum(source))
-    return Series(tuple(map(sitk.Image, series.volumes)), series.values.copy())
+    return Series(tuple(sitk.Image(volume) for volume in series.volumes), series.values.copy())
 
 
 def read_labels(path: Path | str, like: sitk.Image | None = None) -> sitk.Image:
-    """A label image on the grid of `like`, with only the chosen labels if the path has a choice."""
+    """Read a mask that has several labels, and keep them apart.
+
+    Parameters
+    ----------
+    path : Path or str
+        A label image, a DICOM-SEG or an RTSTRUCT. A choice such as ``#1|3`` keeps only those
+        labels, and sets the others to 0.
+    like : SimpleITK.Image, optional
+        The image on whose grid to place the labels, as for `read_mask`.
+
+    Returns
+    -------
+    SimpleITK.Image
+        Each voxel's label, and 0 for the background. A DICOM segment's label is its number.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
+    >>> zones = sitk.GetImageFromArray(np.array([[[0, 1, 2, 3]]], np.uint8))
+    >>> with TemporaryDirectory() as folder:
+    ...     sitk.WriteImage(zones, f"{folder}/zones.nii")
+    ...     labels = read_labels(f"{folder}/zones.nii#1|3")
+    >>> sitk.GetArrayFromImage(labels).tolist()
+    [[[0, 1, 0, 3]]]
+    """
     with _opening(path) as (source, choice):
-        return _labels(source, choice, like)[0]
+        labels, _ = _labels(source, choice, like)
+        return labels
 
 
 def read_mask(
     path: Path | str, like: sitk.Image | None = None, label: float | None = None
 ) -> sitk.Image:
-    """One region as 0 and 1, on the grid of `like`. Of several labels, one must be chosen."""
+    """Read one region of interest.
+
+    If the file has one non-zero value, that is the region. Of several labels, one must be chosen.
+
+    Parameters
+    ----------
+    path : Path or str
+        A mask file, a DICOM-SEG or an RTSTRUCT. It may end in ``#`` and a label's number or a
+        segment's name. ``#1|2`` joins two labels into one region.
+    like : SimpleITK.Image, optional
+        The image that the mask belongs to. The mask is placed on its grid by its coordinates, so
+        it may be cropped, flipped or stored with its axes swapped. It is never resampled. An
+        RTSTRUCT has no grid of its own, and needs this image.
+    label : float, optional
+        The label to take, as another way to choose one.
+
+    Returns
+    -------
+    SimpleITK.Image
+        1 inside the region, and 0 outside.
+
+    Raises
+    ------
+    ValueError
+        If the mask is empty, has several labels and no choice, or is not on the image's lattice.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
+    >>> zones = sitk.GetImageFromArray(np.array([[[0, 1, 2, 2]]], np.uint8))
+    >>> with TemporaryDirectory() as folder:
+    ...     sitk.WriteImage(zones, f"{folder}/zones.nii")
+    ...     mask = read_mask(f"{folder}/zones.nii#2")
+    >>> sitk.GetArrayFromImage(mask).tolist()
+    [[[0, 0, 1, 1]]]
+    """
     with _opening(path) as (source, choice):
-        labels, names = _labels(source, choice if choice or label is None else str(label), like)
+        wanted = choice if choice or label is None else str(label)
+        labels, names = _labels(source, wanted, like)
         values = sitk.GetArrayViewFromImage(labels)
         if choice and label is not None:
             values = values == label
         found = np.unique(values[values != 0]).tolist()
-        if len(found) > 1 and label is None and "|" not in (choice or ""):
-            held = {number: names.get(number, ()) for number in found}
-            raise ValueError(
-                f"It holds the labels {listed(held)}. Choose one by ending the path in "
-                f"#{(*held[found[0]], f'{found[0]:g}')[0]}, or join several with |."
-            )
         if not found:
             raise ValueError("The mask is empty.")
+        is_union = "|" in (choice or "")
+        if len(found) > 1 and label is None and not is_union:
+            present = {number: names.get(number, ()) for number in found}
+            first_names = present[found[0]] or (f"{found[0]:g}",)
+            raise ValueError(
+                f"It holds the labels {list_labels(present)}. Choose one by ending the path in "
+                f"#{first_names[0]}, or join several with |."
+            )
         return image_like(values != 0, labels)
 
 
@@ -98,13 +276,13 @@ def read_modality(path: Path | str) -> Content | None:
     """Read from the headers alone what kind of image a path names.
 
     The intensities are never used. In a DICOM folder the search stops at the first image that
-    fits the choice after `#`, so it is quick. If the path fits both an image and a segment, the
+    fits the choice after ``#``, so it is quick. If the path fits both an image and a segment, the
     answer is the image's.
 
     Parameters
     ----------
     path : Path or str
-        An image file or a DICOM folder, which may end in `#` and a choice.
+        An image file or a DICOM folder, which may end in ``#`` and a choice.
 
     Returns
     -------
@@ -143,7 +321,7 @@ def drawn_on(mask: Path | str, images: Mapping[str, Path | str]) -> list[str]:
     Parameters
     ----------
     mask : Path or str
-        The mask's file or folder, which may end in `#` and a segment's name.
+        The mask's file or folder, which may end in ``#`` and a segment's name.
     images : mapping of str to Path or str
         The images' paths, each under a name such as its column's.
 
@@ -208,19 +386,32 @@ def dicom_files(path: Path | str) -> list[str]:
     with _opening(path) as (source, choice):
         if is_image_file(source):
             return []
-        stacks = sort_frames(choose_series(_held(source, checksum(source)), choice))
+        _, stacks = _stacks(source, choice, checksum(source))
     return list(dict.fromkeys(frame.file for stack in stacks for frame in stack))
 
 
 def holds_outlines(path: Path | str) -> bool:
-    """Whether this is an RTSTRUCT, which has no grid of its own."""
+    """Test whether a mask is an RTSTRUCT, which can be read only on an image's grid.
+
+    Parameters
+    ----------
+    path : Path or str
+        A mask's file or folder, which may end in ``#`` and a choice.
+
+    Returns
+    -------
+    bool
+        True for an RTSTRUCT file, or a folder that holds one.
+    """
     with _opening(path) as (source, _):
-        held = [] if is_image_file(source) else _held(source, checksum(source))
-        return any(series.modality == "RTSTRUCT" for series in held)
+        if is_image_file(source):
+            return False
+        return any(series.modality == "RTSTRUCT" for series in _held(source, checksum(source)))
 
 
 @contextmanager
 def _opening(path: Path | str) -> Iterator[tuple[Path, str | None]]:
+    """The path's file or folder and its choice. A ValueError in the block gets the path."""
     source, choice = split_choice(path)
     if not exists(source):
         raise FileNotFoundError(f"{path} is missing.")
@@ -230,42 +421,40 @@ def _opening(path: Path | str) -> Iterator[tuple[Path, str | None]]:
         raise ValueError(f"{path}: {error}") from error
 
 
-# A patient's lesions share their images, and a recipe may ask for one twice. The last few are
-# kept by checksum, and callers get copies, whose voxels SimpleITK shares until they are changed.
+# A patient's lesions share their images, and a recipe may ask for one twice. So the last few are
+# cached, with the files' checksum as their `version`. Callers get copies, whose voxels SimpleITK
+# shares until they are changed. pydicom is slow to import, and is left until DICOM is decoded.
 @lru_cache(maxsize=6)
-def _image(source: Path, choice: str | None, version: str) -> sitk.Image:
+def _image(source: Path, choice: str | None, version: str, suv: bool = True) -> sitk.Image:
+    """The one volume that a source holds."""
     if is_image_file(source):
         volumes = _read_file(source, choice)
-    else:
-        from radlib.imaging.dicom.volumes import read_stacks
+        _check_one_volume(len(volumes))
+        return volumes[0]
+    from radlib.imaging.dicom.volumes import read_stacks
 
-        chosen = choose_series(_held(source, version), choice)
-        volumes = read_stacks(sort_frames(chosen), chosen[0].frame_of_reference)
-    if len(volumes) != 1:
-        raise ValueError(f"It holds {len(volumes)} volumes, where one is needed.")
-    return volumes[0]
+    series, stacks = _stacks(source, choice, version)
+    _check_one_volume(len(stacks))
+    return read_stacks(stacks, series, suv=suv)[0]
 
 
 @lru_cache(maxsize=2)
 def _series(source: Path, choice: str | None, kind: str | None, version: str) -> Series:
-    if not is_image_file(source):
-        from radlib.imaging.dicom.volumes import read_stacks
+    """The volumes that a source holds, with their b-values or times."""
+    if is_image_file(source):
+        volumes = _read_file(source, choice)
+        return Series(volumes, sidecar_values(source, kind, len(volumes)))
+    from radlib.imaging.dicom.volumes import read_stacks
 
-        chosen = choose_series(_held(source, version), choice, several=True)
-        stacks = sort_frames(chosen, first_echo=True)
-        values = values_of(stacks, kind)
-        return Series(read_stacks(stacks, chosen[0].frame_of_reference), values)
-    volumes = _read_file(source, choice)
-    values = _sidecar_values(source, kind, len(volumes))
-    if values.shape != (len(volumes),) or not np.isfinite(values).all():
-        raise ValueError(
-            f"It holds {len(volumes)} volumes, but their values are {values.tolist()}."
-        )
-    return Series(volumes, values)
+    chosen = choose_series(_held(source, version), choice, several=True)
+    stacks = sort_frames(chosen, first_echo=True)
+    values = values_of(stacks, kind)
+    return Series(read_stacks(stacks, chosen[0]), values)
 
 
 @lru_cache(maxsize=4)
 def _held(source: Path, _version: str) -> list[DicomSeries]:
+    """The DICOM series that a source holds. There is at least one."""
     held, damage = list_series(source)
     if held:
         return held
@@ -278,11 +467,31 @@ def _held(source: Path, _version: str) -> list[DicomSeries]:
 
 @lru_cache(maxsize=4)
 def _layers(source: Path, _version: str) -> tuple[sitk.Image, ...]:
+    """A mask file's one volume, or the layers of a 3D Slicer segmentation."""
     return read_file(source, layers=True)
 
 
+def _stacks(source: Path, choice: str | None, version: str) -> tuple[DicomSeries, list[Stack]]:
+    """The one DICOM series that is chosen, and its frames sorted into volumes."""
+    chosen = choose_series(_held(source, version), choice)
+    return chosen[0], sort_frames(chosen)
+
+
+def _read_file(source: Path, choice: str | None) -> tuple[sitk.Image, ...]:
+    """The volumes of an image file, which has nothing to choose from."""
+    if choice is not None:
+        raise ValueError("Only a DICOM folder or a mask takes a choice after #.")
+    return read_file(source)
+
+
+def _check_one_volume(count: int) -> None:
+    """Refuse a series where an image is needed."""
+    if count != 1:
+        raise ValueError(f"It holds {count} volumes, where one is needed.")
+
+
 def _labels(source: Path, choice: str | None, like: sitk.Image | None) -> tuple[sitk.Image, Names]:
-    """The chosen labels, and the names that the file gives its labels."""
+    """The chosen labels on the grid of `like`, and the names that the file gives its labels."""
     version = checksum(source)
     if is_image_file(source):
         labels, names = file_labels(_layers(source, version), choice)
@@ -291,31 +500,23 @@ def _labels(source: Path, choice: str | None, like: sitk.Image | None) -> tuple[
 
         labels, names = read_segments(_held(source, version), choice, like)
     else:
-        labels, names = file_labels([_image(source, None, version)], choice)
+        labels, names = file_labels([_image(source, None, version, suv=False)], choice)
     if like is None:
         return labels, names
+    if _fits_pixel_for_pixel(labels, like):
+        return image_like(sitk.GetArrayViewFromImage(labels), like), names
     check_forms(like, labels)
     return place_mask(labels, like), names
 
 
-def _sidecar_values(source: Path, kind: str | None, count: int) -> np.ndarray:
-    b_values, times = beside(source, ".bval"), beside(source, ".json")
-    if kind != "dce" and b_values.exists():
-        return np.array(b_values.read_text("utf-8-sig").replace(",", " ").split(), float)
-    if kind != "dwi" and times.exists():
-        match json.loads(times.read_bytes()):
-            case {"FrameTimesStart": list(starts)} | {"VolumeTiming": list(starts)}:
-                return np.array(list(map(str, starts)), float)
-            case {"RepetitionTime": int(step) | float(step)} if step >= SHORTEST_FRAME:
-                return np.arange(count) * float(step)
-    needs = {
-        "dwi": f"its b-values in {b_values.name}",
-        "dce": f'its frame times in {times.name}, as {{"FrameTimesStart": [0, 3.5, ...]}}',
-    }
-    raise ValueError(f"It needs {needs.get(kind or '', ' or '.join(needs.values()))} beside it.")
+def _fits_pixel_for_pixel(mask: sitk.Image, image: sitk.Image) -> bool:
+    """Whether the image has no position, and its mask differs at most in spacing.
 
-
-def _read_file(source: Path, choice: str | None) -> tuple[sitk.Image, ...]:
-    if choice is not None:
-        raise ValueError("Only a DICOM folder or a mask takes a choice after #.")
-    return read_file(source)
+    Programs disagree on the spacing of a mammogram or an ultrasound image, and a PNG has none.
+    """
+    return (
+        image.HasMetaDataKey(NO_POSITION)
+        and mask.GetSize() == image.GetSize()
+        and np.allclose(mask.GetOrigin(), image.GetOrigin())
+        and np.allclose(mask.GetDirection(), image.GetDirection())
+    )

@@ -1,6 +1,8 @@
-"""A NIfTI file that has values at a few voxels and NaN elsewhere, at the cost of those few.
+"""Write a NIfTI file that has values at a few voxels and NaN elsewhere, at the cost of those few.
 
-A gzip file may be a chain of gzip files, so each stretch of NaN is compressed only once.
+A feature map has values only inside its mask, and compressing the NaN around them would take most
+of the time. But a gzip file may be a chain of separately compressed blocks. So a few blocks of NaN
+are compressed once, and every gap between the values is assembled from copies of them.
 """
 
 import gzip
@@ -12,29 +14,42 @@ import nibabel
 import numpy as np
 import SimpleITK as sitk
 
-STRETCH = 2**18  # voxels
-LEAST_GAP = 2**12
+LARGEST_BLOCK = 2**18  # voxels
+SMALLEST_GAP = 2**12  # voxels. A shorter gap is compressed along with the values around it
 
 
 def write_sparse(like: sitk.Image, places: np.ndarray, files: Mapping[Path, np.ndarray]) -> None:
-    """Writes each file's values on the grid of `like`, at the ascending flat indices `places`."""
+    """Write float32 .nii.gz files that all have their values at the same voxels.
+
+    Parameters
+    ----------
+    like : SimpleITK.Image
+        The image whose grid the files get.
+    places : ndarray of int
+        The voxels that have values, as ascending indices into the flattened (z, y, x) array.
+    files : mapping of Path to ndarray
+        Each file to write, with its value at each of those voxels.
+    """
     header = gzip.compress(_header(like), mtime=0)
-    cuts = np.flatnonzero(np.diff(places) > LEAST_GAP) + 1
+    cuts = np.flatnonzero(np.diff(places) > SMALLEST_GAP) + 1
     runs = np.split(places, cuts)
     for path, values in files.items():
         with path.open("wb") as file:
             file.write(header)
-            done = 0
-            for run, part in zip(runs, np.split(values, cuts), strict=True):
-                start = run[0] - (run[0] - done) % LEAST_GAP
+            written = 0
+            for run, run_values in zip(runs, np.split(values, cuts), strict=True):
+                # The run takes in the odd end of its gap, which leaves whole blocks.
+                start = run[0] - (run[0] - written) % SMALLEST_GAP
                 dense = np.full(run[-1] + 1 - start, np.nan, "<f4")
-                dense[run - start] = part
-                file.writelines([*_gap(start - done), gzip.compress(dense.data, 1, mtime=0)])
-                done = run[-1] + 1
-            file.writelines(_gap(like.GetNumberOfPixels() - done))
+                dense[run - start] = run_values
+                file.writelines(_gap(start - written))
+                file.write(gzip.compress(dense.data, compresslevel=1, mtime=0))
+                written = run[-1] + 1
+            file.writelines(_gap(like.GetNumberOfPixels() - written))
 
 
 def _header(like: sitk.Image) -> bytes:
+    """The bytes that come before the voxels."""
     affine = np.eye(4)
     affine[:3, :3] = np.reshape(like.GetDirection(), (3, 3)) * like.GetSpacing()
     affine[:3, 3] = like.GetOrigin()
@@ -50,14 +65,17 @@ def _header(like: sitk.Image) -> bytes:
 
 
 def _gap(voxels: int) -> Iterator[bytes]:
-    """Long stretches, a power of two for each shorter one down to LEAST_GAP, and the rest."""
-    yield _empty(STRETCH) * (voxels // STRETCH)
-    size = STRETCH
-    while (size := size // 2) >= LEAST_GAP:
-        yield _empty(size) if voxels & size else b""
-    yield _empty(voxels % LEAST_GAP)
+    """Compressed blocks that add up to so many voxels of NaN, from the largest down."""
+    size = LARGEST_BLOCK
+    while size >= SMALLEST_GAP:
+        count, voxels = divmod(voxels, size)
+        yield _nan_block(size) * count
+        size //= 2
+    if voxels:
+        yield _nan_block(voxels)
 
 
 @lru_cache(maxsize=64)
-def _empty(voxels: int) -> bytes:
-    return gzip.compress(np.full(voxels, np.nan, "<f4").data, mtime=0) if voxels else b""
+def _nan_block(voxels: int) -> bytes:
+    """So many voxels of NaN, compressed."""
+    return gzip.compress(np.full(voxels, np.nan, "<f4").data, mtime=0)

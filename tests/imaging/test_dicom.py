@@ -1,14 +1,25 @@
 import shutil
 import struct
+from itertools import pairwise
 
 import numpy as np
 import pydicom
 import pytest
 import SimpleITK as sitk
 
+from radlib.imaging.dicom.index import list_series
+from radlib.imaging.dicom.stacks import SeveralSeriesError, choose_series
 from radlib.imaging.read import dicom_files, read_image, read_labels, read_mask, read_series
 from tests.base_case import NOISE, REGION, assert_same_image, on_grid, voxels
-from tests.dicom_writer import item, save, segmentation, slices, structure_set
+from tests.dicom_writer import (
+    add_palette,
+    ge_diffusion,
+    item,
+    save,
+    segmentation,
+    slices,
+    structure_set,
+)
 
 IMAGE = on_grid(NOISE)
 SPOTS = np.zeros_like(REGION)
@@ -65,6 +76,32 @@ def test_lossless_jpeg_slices_are_decoded(tmp_path, compressor):
     assert_same_image(read_image(tmp_path), on_grid(large * 2 + 5))
 
 
+def with_pixels_of(name):
+    """An MR slice with the pixels of one of pydicom's test files."""
+    coded = pydicom.dcmread(pydicom.data.get_testdata_file(name, download=False))
+    dataset = slices(IMAGE)[0]
+    dataset.update(coded[0x00280002:0x00280005])
+    dataset.update(coded[0x00280010:0x00280012])
+    dataset.update(coded[0x00280100:0x00280104])
+    dataset["PixelData"] = coded["PixelData"]
+    dataset.file_meta.TransferSyntaxUID = coded.file_meta.TransferSyntaxUID
+    return dataset
+
+
+def test_twelve_bit_jpeg_is_decoded(tmp_path):
+    (pixels,) = voxels(read_image(save([with_pixels_of("JPGExtended.dcm")], tmp_path)))
+    # The values are pylibjpeg's. Two JPEG decoders may round a pixel differently.
+    assert [pixels[420, 140], pixels[230, 120], pixels.max()] == pytest.approx(
+        [244, 95, 264], abs=1
+    )
+
+
+def test_jpeg_ls_gives_the_pixels_of_the_uncompressed_file(tmp_path):
+    folder = save([with_pixels_of("MR_small_jpeg_ls_lossless.dcm")], tmp_path)
+    expected = with_pixels_of("MR_small.dcm").pixel_array
+    np.testing.assert_array_equal(voxels(read_image(folder))[0], expected)
+
+
 @pytest.mark.parametrize("compressed", [False, True])
 def test_an_enhanced_multi_frame_file_is_a_volume(tmp_path, compressed):
     made = slices(IMAGE)[::-1]
@@ -98,6 +135,8 @@ def test_several_series_are_listed_and_chosen_by_number_or_description(tmp_path)
         read_image(tmp_path)
     with pytest.raises(ValueError, match=r"no image series matching 'dwi'.*\n *#5"):
         read_image(f"{tmp_path}#dwi")
+    with pytest.raises(SeveralSeriesError):
+        choose_series(list_series(tmp_path)[0], "*")
     for choice in ("9", "adc [mm2/s]", "ADC*", "apparent*|adc*"):
         assert_same_image(read_image(f"{tmp_path}#{choice}"), on_grid(NOISE + 1))
 
@@ -162,6 +201,8 @@ MAKERS = {
     "GE untyped": private(0x43, "GEMS_PARM_01", 0x39, "OB", lambda b: b"%04d\\8" % b),
     "Philips": private(0x2001, "Philips Imaging DD 001", 3, "FL", float),
     "Philips untyped": private(0x2001, "Philips Imaging DD 001", 3, "OB", struct.Struct("<f").pack),
+    "United Imaging": private(0x65, "Image Private Header", 9, "FD", float),
+    "United untyped": private(0x65, "Image Private Header", 9, "OB", struct.Struct("<d").pack),
 }
 
 
@@ -181,6 +222,24 @@ def test_b_values_are_split(tmp_path, maker):
     assert series.values.tolist() == [0, 100, 800]
     for volume, b in zip(series.volumes, (0, 100, 800), strict=True):
         assert_same_image(volume, on_grid(NOISE + b))
+
+
+@pytest.mark.parametrize(("maker", "found"), [("GE MEDICAL SYSTEMS", True), ("Another", False)])
+def test_a_private_element_without_its_creator_counts_only_for_its_maker(tmp_path, maker, found):
+    made = slices(IMAGE, Manufacturer=maker)
+    for dataset in made:
+        dataset.add_new(0x00431039, "IS", [800, 8, 0, 0])
+    (series,), _ = list_series(save(made, tmp_path))
+    assert {frame.b_value for frame in series.frames} == {800 if found else None}
+
+
+@pytest.mark.parametrize("standard", [False, True])
+def test_ge_codes_its_lower_shells_by_shorter_gradient_vectors(tmp_path, standard):
+    gradients = [(0, 0, 0), (1, 0, 0), (0, -0.5, 0), (0.3, 0.4, 0.5), (0, 0, 0)]
+    save(ge_diffusion([0, 1000, 1000, 1000, 1000], gradients, standard), tmp_path)
+    dwi = read_series(tmp_path)
+    assert dwi.values.tolist() == [0, 250, 500, 1000, 1000]  # the last is a trace image
+    assert [voxels(volume).min() for volume in dwi.volumes] == [0, 2, 3, 1, 4]
 
 
 def test_diffusion_that_lacks_an_image_or_its_b_values_is_refused(tmp_path):
@@ -236,6 +295,12 @@ def test_a_segment_is_chosen_by_name_and_placed_by_its_coordinates(tmp_path, kin
         read_mask(f"{tmp_path}#Tumour", image)
 
 
+def test_a_label_map_with_a_palette_keeps_its_labels(tmp_path):
+    made = segmentation(slices(IMAGE), {"Gland": REGION - SPOTS, "Lesion": SPOTS}, "LABELMAP")
+    add_palette(made, [(0, 0, 0), (255, 0, 0), (0, 128, 255)])
+    assert_same_image(read_labels(save([made], tmp_path), IMAGE), on_grid(REGION + SPOTS))
+
+
 def test_overlapping_segments_can_be_joined_but_make_no_label_image(tmp_path):
     save([segmentation(slices(IMAGE), {"Gland": REGION, "Lesion": SPOTS})], tmp_path)
     assert_same_image(read_mask(f"{tmp_path}#Lesion|Gland", IMAGE), on_grid(REGION))
@@ -261,9 +326,9 @@ def square(low, high, z):
     return [(low, low, z), (high, low, z), (high, high, z), (low, high, z)]
 
 
-def test_outlines_are_filled_and_keep_their_holes(tmp_path):
-    outlines = {"Body": [square(-0.5, 5.5, 0)], "Ring": [square(0.5, 4.5, 2), square(1.5, 3.5, 2)]}
-    save([structure_set(IMAGE, outlines)], tmp_path)
+def test_contours_are_filled_and_keep_their_holes(tmp_path):
+    contours = {"Body": [square(-0.5, 5.5, 0)], "Ring": [square(0.5, 4.5, 2), square(1.5, 3.5, 2)]}
+    save([structure_set(IMAGE, contours)], tmp_path)
     ring = np.zeros_like(REGION)
     ring[2, 1:5, 1:5], ring[2, 2:4, 2:4] = 1, 0
     assert_same_image(read_mask(f"{tmp_path}#Ring", IMAGE), on_grid(ring))
@@ -276,13 +341,23 @@ def test_outlines_are_filled_and_keep_their_holes(tmp_path):
         read_mask(f"{tmp_path}#Ring")
 
 
-@pytest.mark.parametrize("outline", [square(1, 4, 2.5), square(1, 4, -1), square(1, 9, 2)])
-def test_an_outline_between_or_beyond_the_slices_is_an_error(tmp_path, outline):
+@pytest.mark.parametrize("contour", [square(1, 4, 2.5), square(1, 4, -1), square(1, 9, 2)])
+def test_a_contour_between_or_beyond_the_slices_is_an_error(tmp_path, contour):
     with pytest.raises(ValueError, match="does not lie within a slice"):
-        read_mask(save([structure_set(IMAGE, {"Lesion": [outline]})], tmp_path), IMAGE)
+        read_mask(save([structure_set(IMAGE, {"Lesion": [contour]})], tmp_path), IMAGE)
 
 
-def test_another_patients_outlines_are_refused(tmp_path):
+@pytest.mark.filterwarnings("ignore:.*exceeds the size")
+def test_a_contour_of_over_64_kb_is_read(tmp_path):
+    corners = np.array([*square(0.5, 4.5, 2), (0.5, 0.5, 2)])
+    edges = [np.linspace(start, end, 700) for start, end in pairwise(corners)]
+    save([structure_set(IMAGE, {"Lesion": [np.vstack(edges).tolist()]})], tmp_path)
+    (contour,) = pydicom.dcmread(tmp_path / "IM0000").ROIContourSequence[0].ContourSequence
+    assert contour["ContourData"].VR == "UN"
+    assert voxels(read_mask(tmp_path, IMAGE)).sum(axis=(1, 2)).tolist() == [0, 0, 16, 0, 0, 0]
+
+
+def test_another_patients_contours_are_refused(tmp_path):
     image = read_image(save(slices(IMAGE, patient="P1"), tmp_path / "image"))
     other = structure_set(IMAGE, {"Lesion": [square(0.5, 4.5, 2)]}, patient="P2")
     with pytest.raises(ValueError, match="another examination"):
@@ -324,7 +399,7 @@ def test_real_examination_in_one_folder(data, tmp_path):
 
 
 @pytest.mark.parametrize("origin", [(0, 0, 0), (-101.3, 7.77, 0.1), (1 / 3, -250.05, -175.25)])
-def test_outlines_through_the_centres_of_border_voxels_keep_them(tmp_path, origin):
+def test_contours_through_the_centres_of_border_voxels_keep_them(tmp_path, origin):
     image = on_grid(NOISE)
     image.SetOrigin(origin)
     ring, spur, dot = [square(0, 5, 1), square(1, 4, 1)], [(1, 1, 2), (4, 4, 2)], [(2, 3, 3)]

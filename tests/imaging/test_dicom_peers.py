@@ -10,6 +10,7 @@ import SimpleITK as sitk
 
 from radlib.imaging.read import read_image, read_mask, read_series
 from tests.base_case import voxels
+from tests.dicom_writer import ge_diffusion, save
 
 
 def upright(image):
@@ -52,6 +53,16 @@ def test_diffusion_is_that_of_dcm2niix(data, dcm2niix, tmp_path, name, folder):
     np.testing.assert_allclose(ours.values, b_values[order], rtol=1e-4)
     for volume, at in zip(ours.volumes, order, strict=True):
         assert_in_the_same_place(upright(volume), upright(theirs[:, :, :, at]))
+
+
+def test_ge_b_values_from_scaled_gradients_are_those_of_dcm2niix(dcm2niix, tmp_path):
+    lengths = [0, 1, 0.98, 0.96, 0.8165, 0.57735, 0.33, 0.1, 0.04, 0.02]
+    gradients = np.outer(lengths, [0.6, 0, -0.8])
+    folder = save(ge_diffusion([0] + [1500] * 9, gradients), tmp_path / "dwi")
+    dcm2niix(folder)
+    theirs = np.loadtxt(tmp_path / "scan.bval")
+    assert len(set(theirs)) == 8
+    np.testing.assert_array_equal(read_series(folder).values, np.sort(theirs))
 
 
 def test_segments_are_those_of_highdicom(data):

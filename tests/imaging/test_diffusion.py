@@ -45,6 +45,53 @@ def test_a_map_saved_in_another_unit_comes_back_exactly(unit):
     np.testing.assert_array_equal(voxels(in_adc_unit(saved)), whole)
 
 
+def body_in_air():
+    """An ADC map in 1e-6 mm²/s, and where its body is."""
+    body = np.zeros((6, 40, 40), bool)
+    body[:, 10:30, 10:30] = True
+    tissue = np.random.default_rng(0).normal(np.linspace(200, 2200, 40), 100, body.shape)
+    return np.where(body, tissue, 0), body
+
+
+NORMALISED = {
+    "z-scored": lambda adc, body: (adc - adc.mean()) / adc.std(),
+    "by the body": lambda adc, body: (adc - adc[body].mean()) / adc[body].std(),
+    "within the body": lambda adc, body: body * (adc - adc[body].mean()) / adc[body].std(),
+    "by a dark lesion": lambda adc, body: (adc - 700) / 400,
+    "centred": lambda adc, body: body * (adc - adc[body].mean()) * 2,
+    "0 to 1": lambda adc, body: adc / adc.max(),
+    "saturated bytes": lambda adc, body: adc.clip(0, 255).astype(np.uint8),
+}
+
+
+@pytest.mark.parametrize("name", NORMALISED)
+def test_a_normalised_map_has_no_unit(name):
+    with pytest.raises(ValueError, match="no unit"):
+        in_adc_unit(sitk.GetImageFromArray(NORMALISED[name](*body_in_air())))
+
+
+@pytest.mark.parametrize(
+    ("unit", "noise", "padding"), [(1, 800, 0), (1e-3, 800, 0), (1, 0, -32768), (1e-6, 0, -1e6)]
+)
+def test_a_fit_to_noise_or_padding_in_the_air_may_be_negative(unit, noise, padding):
+    adc, body = body_in_air()
+    adc[~body] = np.random.default_rng(1).normal(padding, noise, (~body).sum())
+    found = voxels(in_adc_unit(sitk.GetImageFromArray(adc * unit)))
+    np.testing.assert_allclose(found, adc, atol=0.001)
+
+
+def test_every_real_map_is_accepted_and_refused_once_z_scored(data):
+    paths = [*data("prostate-mpmri").glob("*/adc.nii.gz"), *data("dicom").glob("*/*ADC")]
+    paths += data("prostate-crops").glob("*/adc.nii.gz")
+    paths += data("prostate-slices").glob("images/*_adc.nii.gz")
+    assert len(paths) == 7 + 2 + 20 + 316
+    for path in paths:
+        stored = voxels(read_image(path)).astype(float)
+        np.testing.assert_allclose(voxels(in_adc_unit(sitk.GetImageFromArray(stored))), stored)
+        with pytest.raises(ValueError, match="unit"):
+            in_adc_unit(sitk.GetImageFromArray((stored - stored.mean()) / stored.std()))
+
+
 def test_one_shell_is_refused():
     with pytest.raises(ValueError, match=r"two different b-values.*\[995.0, 1000.0, 1005.0\]"):
         fit_adc(series([995, 1000, 1005], [3, 2, 1]))

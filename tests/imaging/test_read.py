@@ -9,6 +9,7 @@ import radlib
 from radlib.imaging import files, read
 from radlib.imaging.read import read_image, read_labels, read_mask, read_series
 from tests.base_case import NOISE, REGION, assert_same_image, on_grid, voxels, written
+from tests.dicom_writer import save, slices
 
 FORMATS = [".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd"]
 TWO_LABELS = REGION * np.array([1, 1, 1, 2, 2, 2], np.uint8)
@@ -51,7 +52,7 @@ def test_one_slice_is_a_volume_however_it_is_stored(tmp_path, shape):
 
 @pytest.mark.parametrize("suffix", [".nii.gz", ".nrrd", ".mha", ".png"])
 def test_a_colour_image_is_never_three_slices(tmp_path, suffix):
-    colour = sitk.GetImageFromArray(np.zeros((6, 6, 3), np.uint8), isVector=True)
+    colour = sitk.GetImageFromArray(np.arange(108, dtype=np.uint8).reshape(6, 6, 3), isVector=True)
     with pytest.raises(ValueError, match="colour"):
         read_image(written(colour, tmp_path / f"a{suffix}"))
 
@@ -222,7 +223,24 @@ def test_a_header_may_name_a_file_for_each_slice(tmp_path, named):
     assert files.files_of(tmp_path / "a.mhd")[1:] == slices
 
 
-@pytest.mark.parametrize("suffix", [".nii.gz", ".nrrd"])
-def test_the_spacing_across_the_slices_comes_last(tmp_path, suffix):
-    path = written(sitk.PermuteAxes(on_grid(NOISE), (2, 0, 1)), tmp_path / f"a{suffix}")
-    assert read.read_spacing(path) == pytest.approx((0.5, 0.75, 3))
+@pytest.mark.parametrize("suffix", [".nii.gz", ".nrrd", ".dcm"])
+@pytest.mark.parametrize("order", [(0, 1, 2), (2, 0, 1), (1, 0, 2)])
+def test_the_headers_give_the_grid_as_scanned_however_it_is_stored(tmp_path, suffix, order):
+    stored, path = sitk.PermuteAxes(on_grid(NOISE[:4, :5]), order), tmp_path / f"a{suffix}"
+    save(slices(stored), path) if suffix == ".dcm" else written(stored, path)
+    size, spacing = read.read_grid(path)
+    assert size == (6, 5, 4)
+    assert spacing == pytest.approx((0.5, 0.75, 3), abs=1e-5)
+
+
+@pytest.mark.parametrize("transposed", [False, True])
+def test_short_gradient_vectors_beside_a_series_are_a_question(tmp_path, transposed):
+    path = written(sitk.JoinSeries([on_grid(NOISE)] * 4), tmp_path / "a.nii")
+    (tmp_path / "a.bval").write_text("0 1000 1000 1000")
+    gradients = np.array([[0, 0, 0], [0.5, 0, 0], [0, 0.6, 0.8], [0, 0, 0]])
+    np.savetxt(tmp_path / "a.bvec", gradients.T if transposed else gradients)
+    with pytest.raises(ValueError, match=r"b-values are \[0.0, 250.0, 1000.0, 1000.0\]"):
+        read_series(path)
+    gradients[1, 0] = 1
+    np.savetxt(tmp_path / "a.bvec", gradients.T if transposed else gradients)
+    assert read_series(path).values.tolist() == [0, 1000, 1000, 1000]

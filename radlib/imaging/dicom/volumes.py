@@ -1,67 +1,74 @@
-"""The pixels of sorted frames, as volumes."""
+"""Sorted frames as volumes, in their real units."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
-import pydicom
 import SimpleITK as sitk
 
-from radlib.imaging.dicom.headers import reading
 from radlib.imaging.dicom.lattice import lattice_of
+from radlib.imaging.dicom.pixels import grey_values, read_dataset
+from radlib.imaging.dicom.series import DAY, DicomSeries
 from radlib.imaging.dicom.stacks import Stack
 from radlib.imaging.grids import check_size
+from radlib.imaging.pictures import NO_POSITION
+from radlib.imaging.suv import Moment, suv_factor
 
-FRAME_OF_REFERENCE = "0020|0052"
+FRAME_OF_REFERENCE = "0020|0052"  # the metadata key, as ITK writes it
 
 
-def read_stacks(stacks: Sequence[Stack], frame_of_reference: str) -> tuple[sitk.Image, ...]:
-    """The volumes, with each slice's own rescale slope and intercept applied."""
-    shape = (len(stacks), len(stacks[0]), *stacks[0][0].shape)
+def read_stacks(
+    stacks: Sequence[Stack], series: DicomSeries, *, suv: bool = True
+) -> tuple[sitk.Image, ...]:
+    """Decode the volumes, and apply each slice's own rescale slope and intercept.
+
+    Parameters
+    ----------
+    stacks : sequence of list of Frame
+        Each volume's frames, as `sort_frames` gives them.
+    series : DicomSeries
+        The series that they come from, or the first of several.
+    suv : bool, default True
+        Convert PET to body-weight SUV. A mask that is saved as a PET series needs False.
+
+    Returns
+    -------
+    tuple of SimpleITK.Image
+        One float32 image for each stack.
+    """
+    first = stacks[0][0]
+    shape = (len(stacks), len(stacks[0]), *first.shape)
     check_size(shape[::-1])
     voxels = np.empty(shape, np.float32)
-    in_file = defaultdict(list)
+    by_file = defaultdict(list)  # a multi-frame file is decoded once
     for volume, stack in zip(voxels, stacks, strict=True):
         for plane, frame in zip(volume, stack, strict=True):
-            in_file[frame.file].append((plane, frame))
-    for file, wanted in in_file.items():
-        pixels = read_pixels(file)
-        for plane, frame in wanted:
-            plane[:] = pixels[frame.number] * frame.rescale[0] + frame.rescale[1]
-    volumes = tuple(map(lattice_of(stacks[0]).image, voxels))
+            by_file[frame.file].append((plane, frame))
+
+    is_planar = first.kind == "planar"
+    to_suv = suv and series.modality == "PT" and not series.is_map
+    scan_start = _scan_start(stacks) if to_suv else None
+    for file, planes in by_file.items():
+        dataset = read_dataset(file)
+        pixels = grey_values(dataset, planar=is_planar)
+        factor = suv_factor(dataset, scan_start) if to_suv else 1.0
+        for plane, frame in planes:
+            slope, intercept = frame.rescale
+            plane[:] = pixels[frame.number] * (factor * slope) + factor * intercept
+
+    lattice = lattice_of(stacks[0])
+    volumes = tuple(lattice.image(values) for values in voxels)
     for volume in volumes:
-        volume.SetMetaData(FRAME_OF_REFERENCE, frame_of_reference)
+        volume.SetMetaData(FRAME_OF_REFERENCE, series.frame_of_reference)
+        if is_planar:
+            volume.SetMetaData(NO_POSITION, "yes")
     return volumes
 
 
-def read_pixels(file: str) -> np.ndarray:
-    """A file's frames as they are stored: not rescaled, and not inverted for display."""
-    with reading(file):
-        dataset = pydicom.dcmread(file, force=True)
-        if "TransferSyntaxUID" not in dataset.file_meta:
-            implicit, uid = dataset.original_encoding[0], pydicom.uid
-            syntax = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
-            dataset.file_meta.TransferSyntaxUID = syntax
-        if dataset.SamplesPerPixel == 1 and dataset.PhotometricInterpretation != "PALETTE COLOR":
-            decodable = pydicom.pixels.get_decoder(dataset.file_meta.TransferSyntaxUID).is_available
-            pixels = dataset.pixel_array if decodable else _decoded_by_itk(dataset)
-            count = int(dataset.get("NumberOfFrames") or 1)
-            return pixels.reshape(count, dataset.Rows, dataset.Columns)
-    raise ValueError(f"{Path(file).name} is a colour image. Texture needs one grey value a voxel.")
-
-
-def _decoded_by_itk(dataset: Any) -> np.ndarray:
-    """SimpleITK has the JPEG decoders that pydicom lacks. It is given the bare pixels, since it
-    would rescale and invert them by rules of its own."""
-    bare = dataset[0x00280002:0x00280104]
-    bare.add(dataset["PixelData"])
-    bare.file_meta, bare.PhotometricInterpretation = dataset.file_meta, "MONOCHROME2"
-    bare.SOPClassUID, bare.SOPInstanceUID = "1.2.840.10008.5.1.4.1.1.7.3", "1.2"  # a plain stack
-    with TemporaryDirectory() as folder:
-        bare.save_as(Path(folder, "bare.dcm"), enforce_file_format=True)
-        return sitk.GetArrayFromImage(
-            sitk.ReadImage(Path(folder, "bare.dcm"), imageIO="GDCMImageIO")
-        )
+def _scan_start(stacks: Sequence[Stack]) -> Moment | None:
+    """When the earliest frame was acquired. Sorted frames count their times on past midnight."""
+    timed = [frame for stack in stacks for frame in stack if frame.time is not None]
+    if not timed:
+        return None
+    earliest = min(timed, key=lambda frame: frame.time or 0)
+    return Moment(earliest.day, (earliest.time or 0) % DAY)
