@@ -26,7 +26,7 @@ from radlib.cohorts.vocabulary import (
 )
 from radlib.imaging.dicom.index import index_archive
 from radlib.imaging.dicom.series import DicomSeries, parts_of
-from radlib.imaging.dicom.stacks import choose_series, last_repeat
+from radlib.imaging.dicom.stacks import SeveralSeriesError, choose_series, last_repeat
 from radlib.imaging.files import exists, split_choice
 from radlib.imaging.labels import choose_segments, has_segment
 from radlib.outputs import output_file
@@ -74,7 +74,7 @@ class _Archive:
                 found += chosen
             except (ValueError, OSError) as error:
                 problems.append(f"{column}: {error}")
-                repeats |= column not in masks and sum(one.matches(choice) for one in held) > 1
+                repeats |= isinstance(error, SeveralSeriesError)
         if len({s.study for s in found}) > 1 or (problems and len({s.date for s in held}) > 1):
             problems.append(
                 "The patient has several examinations: choose one in a study_date column."

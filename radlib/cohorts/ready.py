@@ -14,7 +14,7 @@ from radlib.cohorts.vocabulary import tidy_header
 def read_pair(
     first: Path, second: Path, cohort: Cohort | None = None, label: str = ""
 ) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
-    """Read two tables of measurements, and keep the cases that they share.
+    r"""Read two tables of measurements, and keep the cases that they share.
 
     Parameters
     ----------
@@ -36,8 +36,8 @@ def read_pair(
     --------
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "mri.csv").write_text("case_id,ADC\\na,900.5\\nb,1100.5\\n")
-    ...     _ = Path(folder, "rna.csv").write_text("Sample,AR\\nb,0.5\\n")
+    ...     _ = Path(folder, "mri.csv").write_text("case_id,ADC\na,900.5\nb,1100.5\n")
+    ...     _ = Path(folder, "rna.csv").write_text("Sample,AR\nb,0.5\n")
     ...     mri, rna, left_out = read_pair(Path(folder, "mri.csv"), Path(folder, "rna.csv"))
     >>> mri.index.tolist(), left_out
     (['b'], {'in one table only': 1})

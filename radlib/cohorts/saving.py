@@ -49,7 +49,7 @@ def write_sheet(table: pd.DataFrame, path: Path) -> None:
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
     ...     write_sheet(pd.DataFrame({"case_id": ["=1+1"], "psa": [4.5]}), Path(folder, "a.csv"))
-    ...     print(Path(folder, "a.csv").read_text())
+    ...     print(Path(folder, "a.csv").read_text().strip())
     case_id,psa
     '=1+1,4.5
     """

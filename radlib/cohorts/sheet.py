@@ -153,7 +153,7 @@ def open_sheet(
 def read_sheet(
     path: Path | str, key: str | None = "case_id", text: Collection[str] = IDENTIFIERS
 ) -> pd.DataFrame:
-    """Read any table of a user's, however it was saved.
+    r"""Read any table of a user's, however it was saved.
 
     Parameters
     ----------
@@ -176,7 +176,7 @@ def read_sheet(
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder:
     ...     path = Path(folder, "psa.csv")
-    ...     _ = path.write_text("Our patients\\nCase ID;PSA\\n007;4,5\\n")
+    ...     _ = path.write_text("Our patients\nCase ID;PSA\n007;4,5\n")
     ...     read_sheet(path).to_dict("list")
     {'case_id': ['007'], 'psa': [4.5]}
     """
@@ -266,7 +266,7 @@ def _named(rows: pd.DataFrame, path: Path | None, keys: list[str]) -> Sheet:
 
 
 def _with_text_ids(sheet: Sheet) -> Sheet:
-    """macOS and Windows store accents differently, and the same id must match on both."""
+    """The same id must match on macOS and Windows, which store accents differently."""
     ids = sheet.cells(sheet.rows.columns.intersection([sheet.key, *IDENTIFIERS]).tolist())
     composed = ids.map(lambda cell: normalize("NFC", cell)).astype(object)
     return replace(sheet, rows=sheet.rows.assign(**composed))
