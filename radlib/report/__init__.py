@@ -1,27 +1,17 @@
-"""What notebooks show and record."""
+"""What the book's notebooks show and record.
 
-from radlib.report.claims import claims_table
-from radlib.report.findings import Findings
-from radlib.report.lessons import interval, listed
-from radlib.report.papers import paper
-from radlib.report.records import Finding, recorded
-from radlib.report.run import start
-from radlib.report.show import PLAIN, PUBLISHED, SIMULATED, escape
-from radlib.report.style import COLOURS, use_style
+- A study notebook calls `start`, which gives it a `Run`. It saves its results as a `Record`, with a
+  `Finding` for each claim that it tests. `recorded` reads a record back.
+- `paper` reads a paper's claims, and `read_ledger` sets each beside our finding and its verdict.
+  `Findings`, `claims_table`, `draw_headlines` and `summarise_paper` present those rows.
+- A `Show` displays text, tables and figures with a label that says where their numbers come from.
+  `SIMULATED`, `PUBLISHED`, `OWN_DATA` and `real_data` are the four labels, and `PLAIN` has none.
+- `interval`, `against`, `listed`, `as_text` and `escape` put results into words.
+- `use_style` and `COLOURS` give figures the book's look. The module `plots` and the ``draw_``
+  functions draw on axes that the notebook provides.
+"""
 
-__all__ = [
-    "COLOURS",
-    "PLAIN",
-    "PUBLISHED",
-    "SIMULATED",
-    "Finding",
-    "Findings",
-    "claims_table",
-    "escape",
-    "interval",
-    "listed",
-    "paper",
-    "recorded",
-    "start",
-    "use_style",
-]
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -14,14 +14,41 @@ HOW_TO_GET_ONE = """
 """
 
 
-def examination(showcase: str) -> tuple[Case, Show] | None:
-    """The first case of the cohort `showcase`, or of one in the data folder, and its labels.
+def real_examination(showcase: str) -> tuple[Case, Show] | None:
+    """Open one real examination for a lesson, and display a banner that says whose it is.
 
-    It shows whose scans they are. With no such cohort it says how to get one, and returns None.
+    If there is none, a note on how to get one is displayed instead.
+
+    Parameters
+    ----------
+    showcase : str
+        A public cohort's name, or the path of a cohort table. With "", a prostate cohort in the
+        data folder is used.
+
+    Returns
+    -------
+    (Case, Show) or None
+        The cohort's first case, and the `Show` that labels output with its source. None if
+        `showcase` is "" and the data folder has no prostate cohort.
+
+    Examples
+    --------
+    >>> from radlib.report import real_examination
+    >>> found = real_examination("")
+    <IPython.core.display.Markdown object>
+    >>> if found:
+    ...     case, show = found
     """
-    if not (name := showcase or example_cohort(data_folder())):
+    name = showcase or example_cohort(data_folder())
+    if not name:
         PLAIN.text(HOW_TO_GET_ONE)
         return None
     kind = cohort_kind(name, source_folder())
-    show_for(kind).banner(describe(kind))
-    return read_cohort(locate(name, data_folder())).cases[0], show_for(kind)
+    show = show_for(kind)
+    show.banner(describe(kind))
+    cohort = read_cohort(locate(name, data_folder()))
+    return cohort.cases[0], show
+
+
+# The released name. `radlib.report` cannot export it, because it is also this module's name.
+examination = real_examination

@@ -16,7 +16,57 @@ STRICT = ConfigDict(extra="forbid", arbitrary_types_allowed=True)
 
 @dataclass(frozen=True, config=STRICT)
 class Claim:
-    """A published result or, with no `rule`, a control. The manual's "Add a study" has the keys."""
+    """One published result, or a control of our own: a ``[[claims]]`` table of a manifest.
+
+    Attributes
+    ----------
+    id : str
+        The claim's name, which is unique within its paper.
+    text : str
+        The claim in words.
+    published : float
+        The paper's number. It is NaN for a control.
+    where : str
+        Where the paper prints it.
+    rule : {"", "estimate", "equivalence", "test", "selection", "match"}
+        How the claim is judged; see `radlib.report.verdicts`. A control has no rule.
+    headline : bool
+        Whether the paper's abstract rests on the claim.
+    label : str
+        A shorter text, for the figure of headline claims.
+    record : str
+        The name of the run that tests the claim.
+    finding : str
+        The key of our result in that record, if it is not `id`.
+    figure : str
+        The heading on the paper's page that the claim links to.
+    needs : str
+        What would test the claim, if no public data can.
+    printed : bool
+        Whether the claim is checked by arithmetic on the paper's own printed numbers.
+    near : str
+        How our method departs from the paper's. A failure is then inconclusive.
+    unfit : str
+        Why other patients' data cannot test the claim. It is then inconclusive on them.
+    control : str
+        The key of the positive control: an AUC in the same record that must lie above 0.5.
+    chance : float or None
+        The value that means no effect. With None, an estimate must exclude both 0 and 0.5.
+    published_se : float or None
+        The standard error of the paper's number.
+    published_classes : (int, int) or None
+        For an AUC, the paper's numbers of positive and negative cases.
+    margin : float
+        For the rule "equivalence", the largest distance from `chance` that counts as no effect.
+    significant : bool
+        For the rule "test", whether the paper found a significant effect.
+    direction : {-1, 0, 1}
+        For the rule "test", the sign of that effect, or 0 if it has none.
+    alpha : float
+        The significance level.
+    tolerance : float
+        For the rule "match", the largest difference at which two numbers agree.
+    """
 
     id: str
     text: str
@@ -47,13 +97,31 @@ class Claim:
             raise ValueError(f"Claim {self.id!r} must name a record, or say what it needs.")
         if not self.rule and not math.isnan(self.published):
             raise ValueError(f"Claim {self.id!r} has a published value, so it needs a rule.")
+        if self.published_classes and not 0 <= self.published <= 1:
+            raise ValueError(
+                f"Claim {self.id!r} has `published_classes`, so `published` must be an AUC from 0 "
+                f"to 1, not {self.published:g}."
+            )
         if self.rule == "equivalence" and (self.chance is None or self.margin <= 0):
             raise ValueError(f"Claim {self.id!r} of no effect needs `chance` and a `margin`.")
 
 
 @dataclass(frozen=True, config=STRICT)
 class Standing:
-    """What a public cohort is to a paper: its "own", "comparable" to that, or anything else."""
+    """How a public cohort relates to a paper, which decides the verdicts that it can give.
+
+    Attributes
+    ----------
+    standing : str
+        "own" for the paper's patients, or "comparable" for other patients with the same organ and
+        endpoint. With any other word, results get the verdict "new".
+    note : str
+        A remark that follows the cohort's name in the ledger.
+    unfit : str
+        Why the cohort cannot test the paper. Its claims are then inconclusive.
+    tested : str
+        The clause that says what we tested, if the headline claims were judged on this cohort.
+    """
 
     standing: str
     note: str = ""
@@ -63,6 +131,37 @@ class Standing:
 
 @dataclass(frozen=True, config=STRICT)
 class Paper:
+    """A paper's manifest, as `paper` returns it.
+
+    Attributes
+    ----------
+    title, citation, doi : str
+        The paper's title, its authors and year, and its DOI.
+    page : str
+        The page of the book that reports on it.
+    claims : list of Claim
+        Its results, and our controls.
+    name : str
+        A short name, for headings.
+    claimed : str
+        What it claimed, as a clause that follows "reported that".
+    tested : str
+        A clause that says what we could test.
+    aside : str
+        A last clause for `summarise_paper`. In it, ``{id}`` stands for our result for that claim.
+    cohorts : dict of str to Standing
+        How each public cohort relates to the paper.
+    tables : dict of str to pandas.DataFrame
+        The paper's printed tables, by name.
+
+    Examples
+    --------
+    >>> from radlib.report import paper
+    >>> jim = paper("jim")
+    >>> jim.doi, "auc" in jim.tables
+    ('10.3390/cancers10080249', True)
+    """
+
     title: str
     citation: str
     doi: str
@@ -76,22 +175,76 @@ class Paper:
     tables: dict[str, pd.DataFrame] = Field(default_factory=dict)
 
     def claim(self, claim_id: str) -> Claim:
+        """Look up one claim.
+
+        Parameters
+        ----------
+        claim_id : str
+            The claim's ``id`` in the manifest.
+
+        Returns
+        -------
+        Claim
+            The claim. Its ``published`` is the paper's number, and its ``text`` says what that is.
+
+        Examples
+        --------
+        >>> from radlib.report import paper
+        >>> paper("jim").claim("auc_g1_combined").published
+        0.784
+        """
         return {claim.id: claim for claim in self.claims}[claim_id]
 
 
 def _folder() -> Path:
+    """Find the folder of the papers' manifests."""
     return source_folder() / "data_manifest" / "papers"
 
 
 def chapters() -> list[str]:
-    """The papers that have a manifest, in the order of the book's contents."""
+    """List the papers that the book replicates.
+
+    Returns
+    -------
+    list of str
+        The name of each paper's manifest, in the order of the book's contents.
+
+    Examples
+    --------
+    >>> from radlib.report import chapters
+    >>> "jim" in chapters()
+    True
+    """
     contents = (source_folder() / "book" / "_toc.yml").read_text(encoding="utf-8")
     names = sorted(path.stem for path in _folder().glob("*.toml"))
-    return sorted(names, key=lambda name: len(contents.split(paper(name).page)[0]))
+
+    def position(name: str) -> int:
+        page = paper(name).page
+        return contents.index(page) if page in contents else len(contents)
+
+    return sorted(names, key=position)
 
 
 def paper(chapter: str) -> Paper:
-    """A paper's manifest: `.claims`, `.claim(id)`, and its printed `.tables` by name."""
+    """Read a paper's manifest, which holds its claims and its printed tables.
+
+    Parameters
+    ----------
+    chapter : str
+        The paper's name, one of `chapters`. Its manifest is
+        ``data_manifest/papers/<chapter>.toml``.
+
+    Returns
+    -------
+    Paper
+        The manifest.
+
+    Examples
+    --------
+    >>> from radlib.report import paper
+    >>> paper("jim").citation
+    'Chaddad et al. 2018'
+    """
     stated = tomllib.loads((_folder() / f"{chapter}.toml").read_text(encoding="utf-8"))
     stated["tables"] = {
         name: pd.DataFrame(table["rows"], columns=table["columns"])

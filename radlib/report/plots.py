@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from radlib.learn.roc import FALSE_POSITIVE_RATES
 
-OUTLINE = "#ffd43b"
+OUTLINE = "#ffd43b"  # the colour of a mask's contour
 
 
 def draw_slice(
@@ -26,43 +26,107 @@ def draw_slice(
     title: str = "",
     cmap: str = "gray",
 ) -> AxesImage:
-    """The slice `through` a point (by default the image's middle), with a scale bar.
+    """Draw one slice of a volume, with a scale bar and the contour of a mask.
 
-    The axes are in mm from that point, and `width_mm` zooms in on it. `mask` is outlined, and may
-    lie on any grid. `window` defaults to the 1st and 99th percentiles of what is in view.
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        The axes to draw on. Their coordinates are mm from the point `through`.
+    image : SimpleITK.Image
+        A 3D image. The slice is taken across its third axis.
+    through : sequence of float, optional
+        A physical point (x, y, z) in mm that the slice passes through. The default is the image's
+        centre.
+    mask : SimpleITK.Image, optional
+        A region whose contour is drawn, in the colour `OUTLINE`. It may lie on another grid.
+    width_mm : float, optional
+        The side of a square about that point to zoom in on. The default shows the whole slice.
+    window : tuple of float, optional
+        The intensities at the two ends of the colour map. The default is the 1st and 99th
+        percentiles of what is in view.
+    title : str, optional
+        The title of the axes.
+    cmap : str, default "gray"
+        The name of a Matplotlib colour map.
+
+    Returns
+    -------
+    matplotlib.image.AxesImage
+        The drawn image, for a colour bar.
+
+    Examples
+    --------
+    >>> import SimpleITK as sitk
+    >>> from matplotlib.figure import Figure
+    >>> from radlib.report import plots
+    >>> image = sitk.GaussianSource(size=(32, 32, 5), mean=(16, 16, 2), sigma=(6, 6, 6))
+    >>> drawn = plots.draw_slice(Figure().add_subplot(), image, mask=image > 128, window=(0, 255))
+    >>> drawn.get_array().shape
+    (32, 32)
     """
     last = np.array(image.GetSize()) - 1
-    point = None if through is None else [float(value) for value in through]
-    index = last / 2 if point is None else image.TransformPhysicalPointToContinuousIndex(point)
-    depth = int(np.clip(round(index[2]), 0, last[2]))
-    plane = image[:, :, depth : depth + 1]
+    if through is None:
+        centre = last / 2
+    else:
+        centre = image.TransformPhysicalPointToContinuousIndex([float(mm) for mm in through])
+    z = int(np.clip(round(centre[2]), 0, last[2]))
+    plane = image[:, :, z : z + 1]
     values = sitk.GetArrayFromImage(plane)[0]
     dx, dy, _ = image.GetSpacing()
-    x, y = (np.arange(last[0] + 1) - index[0]) * dx, (np.arange(last[1] + 1) - index[1]) * dy
-    reach = np.inf if width_mm is None else width_mm / 2
-    low, high = window or np.nanpercentile(values[abs(y) <= reach][:, abs(x) <= reach], [1, 99])
-    left, right, bottom, top = x[0] - dx / 2, x[-1] + dx / 2, y[-1] + dy / 2, y[0] - dy / 2
+    x = (np.arange(last[0] + 1) - centre[0]) * dx
+    y = (np.arange(last[1] + 1) - centre[1]) * dy
+    half_width = np.inf if width_mm is None else width_mm / 2
+    in_view = values[abs(y) <= half_width][:, abs(x) <= half_width]
+    low, high = window or np.nanpercentile(in_view, [1, 99])
+    left, right = x[0] - dx / 2, x[-1] + dx / 2
+    top, bottom = y[0] - dy / 2, y[-1] + dy / 2
     drawn = ax.imshow(
         values, cmap, vmin=low, vmax=high, extent=(left, right, bottom, top), interpolation="none"
     )
     if mask is not None:
-        placed = sitk.Resample(mask, plane, sitk.Transform(), sitk.sitkNearestNeighbor)
-        region = sitk.GetArrayFromImage(placed)[0] > 0
+        resampled = sitk.Resample(mask, plane, sitk.Transform(), sitk.sitkNearestNeighbor)
+        region = sitk.GetArrayFromImage(resampled)[0] > 0
         if region.any() and not region.all():
             ax.contour(x, y, region, [0.5], colors=OUTLINE, linewidths=1.2)
-    ax.set(xlim=(max(left, -reach), min(right, reach)), ylim=(min(bottom, reach), max(top, -reach)))
+    ax.set_xlim(max(left, -half_width), min(right, half_width))
+    ax.set_ylim(min(bottom, half_width), max(top, -half_width))
     ax.set_title(title)
     ax.set_axis_off()
-    quarter = np.ptp(ax.get_xlim()) / 4
-    bar = max((mm for mm in (2, 5, 10, 20, 50) if mm <= quarter), default=1)
-    scale = AnchoredSizeBar(ax.transData, bar, f"{bar} mm", "lower right", color="white", sep=3)
-    scale.patch.set(facecolor="black", edgecolor="none", alpha=0.5)
-    ax.add_artist(scale)
+    _draw_scale_bar(ax)
     return drawn
 
 
+def _draw_scale_bar(ax: Axes) -> None:
+    """Add a bar of a round length, up to a quarter of the axes' width."""
+    longest = np.ptp(ax.get_xlim()) / 4
+    length = max((mm for mm in (2, 5, 10, 20, 50) if mm <= longest), default=1)
+    bar = AnchoredSizeBar(ax.transData, length, f"{length} mm", "lower right", color="white", sep=3)
+    bar.patch.set(facecolor="black", edgecolor="none", alpha=0.5)
+    ax.add_artist(bar)
+
+
 def draw_roc(ax: Axes, curves: Mapping[str, ArrayLike], *, title: str = "") -> None:
-    """Curves from `roc_points`, labelled by name for a legend."""
+    """Draw ROC curves, with a dotted diagonal for chance.
+
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        The axes to draw on. Call ``ax.legend()`` afterwards to name the curves.
+    curves : mapping of str to array_like
+        For each name, the sensitivities that `radlib.learn.roc_points` gives.
+    title : str, optional
+        The title of the axes.
+
+    Examples
+    --------
+    >>> from matplotlib.figure import Figure
+    >>> from radlib.learn.roc import roc_points
+    >>> from radlib.report import plots
+    >>> ax = Figure().add_subplot()
+    >>> plots.draw_roc(ax, {"Volume": roc_points([0, 0, 1, 1], [1, 3, 2, 4])})
+    >>> ax.get_ylabel()
+    'Sensitivity'
+    """
     ax.plot([0, 1], [0, 1], ":", color="0.5", linewidth=1)
     for name, sensitivity in curves.items():
         ax.plot(np.r_[0, FALSE_POSITIVE_RATES], np.r_[0, np.asarray(sensitivity)], label=name)
@@ -79,10 +143,35 @@ def draw_estimates(
     title: str = "",
     xlabel: str = "AUC",
 ) -> None:
-    """A line for each row of `estimates` (columns value, low, high), from the top down.
+    """Draw a forest plot: a point and an interval for each estimate.
 
-    Row i is at height i. `published` adds a mark to the rows it names, and `reference` a dotted
-    line: chance, or no effect. The marks are labelled for a legend.
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        The axes to draw on. Row i is drawn at y = i, from the top down. Call ``ax.legend()``
+        afterwards to explain the markers.
+    estimates : pandas.DataFrame
+        The columns ``value``, ``low`` and ``high``. The index names the rows. A row whose value is
+        NaN is marked "undefined".
+    published : mapping of str to float, optional
+        A paper's values for some of the rows, which are drawn as diamonds.
+    reference : float or None, default 0.5
+        Where to draw a dotted line for chance or no effect. None draws no line.
+    title : str, optional
+        The title of the axes.
+    xlabel : str, default "AUC"
+        The quantity that was estimated.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from matplotlib.figure import Figure
+    >>> from radlib.report import plots
+    >>> aucs = pd.DataFrame({"value": [0.71], "low": [0.6], "high": [0.8]}, ["Volume"])
+    >>> ax = Figure().add_subplot()
+    >>> plots.draw_estimates(ax, aucs, published={"Volume": 0.75})
+    >>> ax.get_legend_handles_labels()[1]
+    ['Ours, with 95% interval', 'Published']
     """
     rows = np.arange(len(estimates))
     value, low, high = estimates[["value", "low", "high"]].to_numpy(float).T

@@ -1,4 +1,4 @@
-"""A run's aggregates as one small JSON file, with what made them."""
+"""Records: each holds one run's aggregate results, and what made them, in a small JSON file."""
 
 import json
 import math
@@ -23,10 +23,28 @@ OWN = "own"
 
 @dataclass(frozen=True)
 class Finding:
-    """Our side of a claim: an estimate with its 95% interval, a count, or a test's p-value.
+    """Our result for one of a paper's claims.
 
-    `direction` is the sign of a tested effect, and 0 for a test that has none. `p` is how often
-    luck gives so good an estimate or so large a count, where that was tested.
+    Parameters
+    ----------
+    ours : float
+        An estimate, a count, or the p-value of a test, whichever the claim is about.
+    low, high : float, optional
+        The ends of an estimate's 95% interval.
+    n : int, optional
+        The sample size.
+    direction : int, default 0
+        For a test, the sign of the effect: 1 or -1, or 0 if the test has no direction.
+    p : float, optional
+        For an estimate or a count, the probability of so good a result by chance, if that was
+        tested.
+
+    Examples
+    --------
+    >>> from radlib.report import Finding
+    >>> auc = Finding(0.71, 0.60, 0.80, n=99)
+    >>> auc.estimate
+    (0.71, 0.6, 0.8)
     """
 
     ours: float
@@ -38,15 +56,49 @@ class Finding:
 
     @property
     def estimate(self) -> tuple[float, float, float]:
+        """The value and the two ends of its interval, in the order that `interval` takes."""
         return self.ours, self.low, self.high
 
 
 @dataclass(frozen=True)
 class Record:
-    """A run's aggregates. `code` is a checksum of what made them; `again` says how to repeat it."""
+    """The aggregate results of one run of a notebook, and what made them.
+
+    `Run.save` writes a record, and `recorded` reads one.
+
+    Attributes
+    ----------
+    notebook : str
+        The notebook's name.
+    cohort : str
+        The data of the run: "phantom", "own", or a public cohort's name.
+    parameters : dict
+        The notebook's parameters.
+    checksums : dict of str to str
+        The checksum of each dataset that was used.
+    versions : dict of str to str
+        The version of each library that was used.
+    findings : dict of str to Finding
+        Our result for each claim.
+    tables : dict of str to pandas.DataFrame
+        The tables that the notebook saved.
+    values : dict
+        The other values that it saved. Arrays come back as lists, and NaN as None.
+    code : str
+        A checksum of the code of the notebook and of the parts of radlib that it used.
+    again : str
+        How a reader can compute the record again, in Markdown.
+
+    Examples
+    --------
+    >>> from radlib.report import recorded
+    >>> record = recorded("jim")
+    >>> record.parameters["label"], "auc_g1_combined" in record.findings
+    ('isup', True)
+    """
 
     notebook: str
-    cohort: str  # "phantom", "own" or a public cohort's name
+    cohort: str
     parameters: dict[str, Any]
     checksums: dict[str, str]
     versions: dict[str, str]
@@ -58,20 +110,49 @@ class Record:
 
     @property
     def show(self) -> Show:
+        """The `Show` that labels output with the data of this record."""
         return show_for(self.cohort)
 
     def introduce(self) -> None:
-        """Shows which data the record comes from, and how its run can be repeated."""
+        """Display a banner that names the record's data, and says how to repeat its run."""
         settings = ", ".join(f"{name} = {value}" for name, value in self.parameters.items())
         details = f"<summary>How it was computed</summary>\n\n{self.again}\n\n{escape(settings)}"
         self.show.banner(f"{describe(self.cohort)}\n\n<details>{details}\n\n</details>")
 
 
 def show_for(cohort: str) -> Show:
-    return {PHANTOM: SIMULATED, OWN: OWN_DATA}.get(cohort) or real_data(cohort)
+    """Choose the label for results on a cohort.
+
+    Parameters
+    ----------
+    cohort : str
+        "phantom", "own", or a public cohort's name.
+
+    Returns
+    -------
+    Show
+        An object that displays output with that label.
+    """
+    if cohort == PHANTOM:
+        return SIMULATED
+    if cohort == OWN:
+        return OWN_DATA
+    return real_data(cohort)
 
 
 def describe(cohort: str) -> str:
+    """Describe a cohort for a page's banner.
+
+    Parameters
+    ----------
+    cohort : str
+        "phantom", "own", or a public cohort's name.
+
+    Returns
+    -------
+    str
+        A few sentences. For a public cohort, they give its title, its credit and its limits.
+    """
     if cohort == PHANTOM:
         return "A generated phantom whose truth is known. Its numbers say nothing about patients."
     if cohort == OWN:
@@ -81,28 +162,76 @@ def describe(cohort: str) -> str:
 
 
 def how_to_repeat(notebook: str, datasets: Iterable[str]) -> str:
-    """How a reader computes a record again from the public downloads, or why none can."""
-    known = public_cohorts()
-    served = {path.stem for path in (source_folder() / "data_manifest" / "datasets").glob("*")}
-    download = {name: Path(known[name].path).parts[0] for name in known}
+    """Say how a reader can compute a record again from public downloads, or why none can.
+
+    Parameters
+    ----------
+    notebook : str
+        The notebook's name.
+    datasets : iterable of str
+        The names or paths of the datasets that the run opened.
+
+    Returns
+    -------
+    str
+        One or two sentences of Markdown, with the commands.
+    """
+    public = public_cohorts()
     used = [name for name in datasets if name != PHANTOM]
-    if not set(used) <= known.keys():
+    if any(name not in public for name in used):
         return "Run the notebook again with the same cohort and parameters."
-    forms = [known[name].full or name for name in used]
-    steps = [f"radlib fetch {each} --data DIR" for each in {download[n]: 0 for n in forms}]
-    steps = [step for step in steps if step.split()[2] in served]
-    steps.append(f"radlib build --only {notebook} {'--data DIR ' * bool(used)}--paper-counts")
+    fetchable = {path.stem for path in (source_folder() / "data_manifest" / "datasets").glob("*")}
+    # A cohort lies in the folder that is named after its download.
+    download_of = {name: Path(cohort.path).parts[0] for name, cohort in public.items()}
+
+    steps = []
+    for name in used:
+        download = download_of[public[name].full or name]
+        step = f"radlib fetch {download} --data DIR"
+        if download in fetchable and step not in steps:
+            steps.append(step)
+    can_fetch = bool(steps)
+    data_option = "--data DIR " if used else ""
+    steps.append(f"radlib build --only {notebook} {data_option}--paper-counts")
     commands = ", then ".join(f"`{step}`" for step in steps)
-    if not (private := [name for name in used if download[name] not in served]):
+
+    private = [name for name in used if download_of[name] not in fetchable]
+    if not private:
         return f"To compute it again, run {commands}."
     text = f"No reader can compute it exactly: our copy of {listed(private)} is not distributed."
-    if len(steps) > 1:
+    if can_fetch:
         text += f" For the same analysis of the full scans, run {commands}."
     return text
 
 
 def recorded(name: str) -> Record:
-    """This build's record of that name if there is one, else the one kept with the book."""
+    """Read the record of a run.
+
+    This build's record is used if there is one, in the ``results`` folder of `out_folder`.
+    Otherwise it is the one that is kept with the book, in ``book/results``.
+
+    Parameters
+    ----------
+    name : str
+        The record's name, which is that of its file without ".json".
+
+    Returns
+    -------
+    Record
+        The run's findings, tables and values.
+
+    Raises
+    ------
+    FileNotFoundError
+        If neither folder has that record.
+
+    Examples
+    --------
+    >>> from radlib.report import recorded
+    >>> finding = recorded("jim").findings["auc_g1_combined"]
+    >>> finding.low < finding.ours < finding.high
+    True
+    """
     found = find_record(name)
     if found is None:
         raise FileNotFoundError(f"There is no record {name!r}: `make results` writes it.")
@@ -110,59 +239,97 @@ def recorded(name: str) -> Record:
 
 
 def find_record(name: str) -> Record | None:
-    folders = (out_folder() / "results", source_folder() / "book" / "results")
-    paths = (folder / f"{name}.json" for folder in folders)
-    return next((read_record(path) for path in paths if path.exists()), None)
+    """Read a record as `recorded` does, but allow it to be missing.
+
+    Parameters
+    ----------
+    name : str
+        The record's name.
+
+    Returns
+    -------
+    Record or None
+        The record, or None if there is none.
+    """
+    for folder in (out_folder() / "results", source_folder() / "book" / "results"):
+        path = folder / f"{name}.json"
+        if path.exists():
+            return read_record(path)
+    return None
 
 
 def read_record(path: Path) -> Record:
+    """Read a record from its file.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        A JSON file of format 1 or 2.
+
+    Returns
+    -------
+    Record
+        The record.
+    """
     stored = json.loads(path.read_text(encoding="utf-8"))
     if stored.pop("format", None) not in (1, FORMAT):
         raise ValueError(f"{path} is not a record of format 1 or 2, which this radlib reads.")
     for name, row in stored["findings"].items():
-        known = {key: number for key, number in row.items() if number is not None}
-        stored["findings"][name] = Finding(known.pop("ours", math.nan), **known)
-    stored["tables"] = {name: _unpack(table) for name, table in stored["tables"].items()}
+        defined = {key: number for key, number in row.items() if number is not None}
+        ours = defined.pop("ours", math.nan)
+        stored["findings"][name] = Finding(ours, **defined)
+    stored["tables"] = {name: _table_from_json(table) for name, table in stored["tables"].items()}
     return Record(**stored)
 
 
 def write_record(record: Record, path: Path) -> None:
+    """Write a record, with its results to seven significant figures.
+
+    Parameters
+    ----------
+    record : Record
+        The record.
+    path : pathlib.Path
+        The JSON file. An earlier one is replaced.
+    """
     results = {
         "findings": {name: asdict(finding) for name, finding in record.findings.items()},
-        "tables": {name: _pack(table) for name, table in record.tables.items()},
+        "tables": {name: _table_to_json(table) for name, table in record.tables.items()},
         "values": record.values,
     }
-    text = json.dumps({"format": FORMAT, **vars(record), **_plain(results)}, indent=1)
+    text = json.dumps({"format": FORMAT, **vars(record), **_json_value(results)}, indent=1)
     # One table row a line keeps the file small and its diffs readable.
     text = re.sub(r"\[\n[^\[\]{}]*\n *\]", lambda row: re.sub(r"\n *", "", row[0]), text)
     with whole_file(path) as draft:
         draft.write_text(text + "\n", encoding="utf-8")
 
 
-def _pack(table: pd.DataFrame) -> dict[str, Any]:
+def _table_to_json(table: pd.DataFrame) -> dict[str, Any]:
+    """Convert a table to lists. Its index is kept unless it is unnamed integers."""
     if table.columns.nlevels > 1:
         raise ValueError(f"A recorded table needs flat column names, not {table.columns[0]}.")
-    labelled = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
-    flat = table.reset_index(drop=not labelled)
+    keep_index = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
+    flat = table.reset_index(drop=not keep_index)
     return {
-        "index": list(flat.columns[: table.index.nlevels]) if labelled else [],
+        "index": list(flat.columns[: table.index.nlevels]) if keep_index else [],
         "columns": list(flat.columns),
         "rows": flat.astype(object).to_numpy().tolist(),
     }
 
 
-def _unpack(packed: dict[str, Any]) -> pd.DataFrame:
-    rows = [[math.nan if cell is None else cell for cell in row] for row in packed["rows"]]
-    table = pd.DataFrame(rows, columns=packed["columns"])
-    return table.set_index(packed["index"]) if packed["index"] else table
+def _table_from_json(stored: dict[str, Any]) -> pd.DataFrame:
+    """Convert the result of `_table_to_json` back to a table."""
+    rows = [[math.nan if cell is None else cell for cell in row] for row in stored["rows"]]
+    table = pd.DataFrame(rows, columns=stored["columns"])
+    return table.set_index(stored["index"]) if stored["index"] else table
 
 
-def _plain(value: Any) -> Any:
-    """Only JSON's own types, with seven significant figures and null for what is undefined."""
+def _json_value(value: Any) -> Any:
+    """Convert to JSON's types, with seven significant figures and null for what is undefined."""
     if isinstance(value, dict):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): _json_value(item) for key, item in value.items()}
     if isinstance(value, list | tuple | np.ndarray | pd.Index | pd.Series):
-        return [_plain(item) for item in value]
+        return [_json_value(item) for item in value]
     if isinstance(value, float | np.floating):
         return float(f"{value:.7g}") if math.isfinite(value) else None
     if isinstance(value, np.generic):

@@ -19,6 +19,20 @@ COLOURS = {
 
 
 def use_style() -> None:
+    """Give all later figures the book's colours, size, font size and layout.
+
+    It changes Matplotlib's ``rcParams``. Text between dollar signs is then drawn as it is typed,
+    not as mathematics. The colours are those of `COLOURS`, which maps names such as "blue" to hex
+    codes.
+
+    Examples
+    --------
+    >>> import matplotlib
+    >>> from radlib.report import COLOURS, use_style
+    >>> use_style()
+    >>> matplotlib.colors.to_hex("C0").upper() == COLOURS["blue"]
+    True
+    """
     mpl.rcParams.update(
         {
             "axes.prop_cycle": cycler(color=list(COLOURS.values())),
@@ -38,9 +52,18 @@ def use_style() -> None:
 
 
 def spell_out_log_ticks(figure: Figure) -> None:
-    """Matplotlib writes log ticks as mathematics, which this style would show as its source."""
-    for axis in (axis for ax in figure.axes for axis in (ax.xaxis, ax.yaxis)):
-        if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):
-            axis.set_major_formatter("{x:g}")
-        if isinstance(axis.get_minor_formatter(), LogFormatterSciNotation):
-            axis.set_minor_formatter(LogFormatter())
+    """Label the ticks of logarithmic axes with plain numbers.
+
+    Matplotlib writes them as mathematics, which `use_style` would show as LaTeX source.
+
+    Parameters
+    ----------
+    figure : matplotlib.figure.Figure
+        The figure, which is changed in place.
+    """
+    for ax in figure.axes:
+        for axis in (ax.xaxis, ax.yaxis):
+            if isinstance(axis.get_major_formatter(), LogFormatterSciNotation):
+                axis.set_major_formatter("{x:g}")
+            if isinstance(axis.get_minor_formatter(), LogFormatterSciNotation):
+                axis.set_minor_formatter(LogFormatter())

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from radlib.report.ledger import judge, ledger
+from radlib.report.ledger import judge, read_ledger
 from radlib.report.papers import Claim, Standing, chapters
 from radlib.report.records import Finding, Record
 from radlib.report.verdicts import auc_error, published_interval
@@ -89,13 +89,18 @@ def test_a_claim_that_cannot_be_judged_is_refused(stated):
 
 
 def test_every_claim_of_the_book_has_its_finding_or_says_what_it_needs():
-    rows = ledger()
+    rows = read_ledger()
     assert len(rows) and rows["claim"].is_unique
     assert not rows["cohort"].str.match("undefined|needs the run").any()
 
 
 @pytest.mark.parametrize("chapter", chapters())
 def test_a_paper_has_one_to_three_headline_claims(chapter):
-    rows = ledger(chapter)
+    rows = read_ledger(chapter)
     assert 1 <= rows["headline"].sum() <= 3
     assert (rows["rule"][rows["headline"]] != "").all()
+
+
+def test_an_auc_in_percent_is_refused():
+    with pytest.raises(ValueError, match=r"AUC from 0 to 1, not 78\.4"):
+        Claim("auc", "", published=78.4, rule="estimate", record="toy", published_classes=(30, 69))
