@@ -261,7 +261,7 @@ def feature_maps(
     window: int,
     bins: int,
     stride: int = 1,
-    quantise: str = "image",
+    quantise: str = "region",
     families: str | Iterable[str] | None = None,
     aggregation: str = "2d_avg",
     label: float | None = None,
@@ -297,12 +297,16 @@ def feature_maps(
     stride : int, default 1
         Measure only the windows on rows and columns 0, `stride`, 2 * `stride` and so on, to save
         time. The maps keep their full size, and each pixel takes the value of the nearest window.
-    quantise : {"image", "region", "window", "none"}, default "image"
-        How intensities become grey levels. "image" and "region" use the same bins of equal width
-        for every window. They span the range of the whole image, or of the pixels in the mask.
-        Choose "region" if the tissue spans a small part of the image's range, as in CT, because it
-        may otherwise all fall into one bin. "window" gives each window its own bins, which hold
-        about equally many pixels. "none" takes the image to hold grey levels from 1 to `bins`.
+    quantise : {"region", "image", "window", "none"}, default "region"
+        How intensities become grey levels.
+
+        - "region": bins of equal width span the intensities in the mask. A pixel outside the mask
+          that is darker or brighter joins an end bin. If the mask holds only one intensity, the
+          bins span the image.
+        - "image": bins of equal width span the whole image. In a CT, all soft tissue may then fall
+          into one bin.
+        - "window": each window has its own bins, which hold about equally many pixels.
+        - "none": the image holds grey levels already, from 1 to `bins`.
     families : str or iterable of str, optional
         What to compute: prefixes from the table under Notes, such as "cm" for the GLCM; names of
         single features, such as "cm_contrast"; or "all". The default is the table's first six
@@ -313,8 +317,9 @@ def feature_maps(
     label : float, optional
         The mask's value at the wanted pixels. It is needed if the mask has several non-zero values.
     lowest, highest : float, optional
-        The outer edges of the bins, in place of the range that "image" or "region" gives.
-        Intensities beyond the edges join the end bins.
+        The outer edges of the bins, in place of the range that "region" or "image" gives.
+        Intensities beyond the edges join the end bins. To compare the maps of several patients,
+        give them all the same edges.
     distance : int, default 1
         How many pixels apart the two pixels of a GLCM pair are, along each direction.
     offsets : sequence of (dy, dx), optional
@@ -375,16 +380,13 @@ def feature_maps(
     >>> maps["cm_contrast"]
     array([[0. , 0. , 0.5, 1. , 1. ]])
 
-    Map two features in a lesion, with bins that suit its intensities. Only the lesion's 72 voxels
-    get a value.
+    Map two features in a lesion. Only the lesion's 72 voxels get a value.
 
     >>> scan = np.random.default_rng(0).normal(100, 20, size=(4, 10, 10))
     >>> lesion = np.zeros(scan.shape, bool)
     >>> lesion[1:3, 2:8, 2:8] = True
     >>> wanted = ["cm_joint_entr", "rlm_sre"]
-    >>> maps = radlib.feature_maps(
-    ...     scan, lesion, window=5, bins=16, quantise="region", families=wanted
-    ... )
+    >>> maps = radlib.feature_maps(scan, lesion, window=5, bins=16, families=wanted)
     >>> maps["rlm_sre"].shape, int(np.isfinite(maps["rlm_sre"]).sum())
     ((4, 10, 10), 72)
     """
@@ -392,7 +394,7 @@ def feature_maps(
     from radlib.texture.maps.windows import MapSettings
 
     names = _map_names(families)
-    checks.one_of(quantise, "quantise", ("image", "region", "window", "none"))
+    checks.one_of(quantise, "quantise", ("region", "image", "window", "none"))
     checks.one_of(aggregation, "aggregation", ("2d_avg", "2d_comb"))
     if checks.whole_number(window, "window") % 2 == 0:
         raise ValueError(f"window must be odd, so that it has a centre; not {window}.")
@@ -404,7 +406,7 @@ def feature_maps(
         )
     if quantise in ("window", "none") and (lowest, highest) != (None, None):
         raise ValueError(
-            f"lowest and highest go with quantise='image' or 'region', not {quantise!r}."
+            f"lowest and highest go with quantise='region' or 'image', not {quantise!r}."
         )
     settings = MapSettings(
         names=names,

@@ -70,7 +70,8 @@ def test_with_a_stride_a_pixel_takes_its_nearest_centre(stride, nearest):
     rng = np.random.default_rng(2)
     image, mask = rng.random((2, 9, 9)), rng.random((2, 9, 9)) < 0.3
     full = radlib.feature_maps(image, window=3, bins=4)
-    for name, values in radlib.feature_maps(image, mask, window=3, bins=4, stride=stride).items():
+    maps = radlib.feature_maps(image, mask, window=3, bins=4, stride=stride, quantise="image")
+    for name, values in maps.items():
         expected = np.where(mask, full[name][:, nearest][:, :, nearest], np.nan)
         np.testing.assert_array_equal(values, expected)
 
@@ -126,7 +127,7 @@ def test_bad_settings_are_named(settings, message):
         radlib.feature_maps(**{"image": np.eye(4), "window": 3, "bins": 4} | settings)
 
 
-def test_bins_can_span_the_region_in_place_of_the_image():
+def test_bins_span_the_region_unless_the_image_is_asked_for():
     ct = np.array([[-1000, 20, 30, 50, 60, 1500]])
     soft_tissue = np.array([[0, 1, 1, 1, 1, 0]])
 
@@ -135,6 +136,6 @@ def test_bins_can_span_the_region_in_place_of_the_image():
         return maps["ih_mean"][mask > 0].tolist()
 
     assert levels(soft_tissue, quantise="image") == [2, 2, 2, 2]  # edges -1000, -375, 250...
-    assert levels(soft_tissue, quantise="region") == [1, 2, 4, 4]  # edges 20, 30, 40, 50, 60
-    assert levels(soft_tissue, quantise="region", highest=100) == [1, 1, 2, 3]
-    assert levels(ct == 20, quantise="region") == [2]  # one value has no range of its own
+    assert levels(soft_tissue) == [1, 2, 4, 4]  # edges 20, 30, 40, 50, 60
+    assert levels(soft_tissue, highest=100) == [1, 1, 2, 3]
+    assert levels(ct == 20) == [2]  # one value has no range of its own
