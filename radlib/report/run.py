@@ -14,9 +14,19 @@ from radlib.datasets.catalogue import PHANTOM, locate
 from radlib.folders import data_folder, out_folder, source_folder
 from radlib.report.parameters import current_values, parameters_cell, phantom_only
 from radlib.report.plans import Plan, cohort_kind, read_plans, record_name
-from radlib.report.records import Finding, Record, describe, how_to_repeat, show_for, write_record
+from radlib.report.records import (
+    OWN,
+    Finding,
+    Record,
+    describe,
+    how_to_repeat,
+    show_for,
+    write_record,
+)
 from radlib.report.show import PLAIN, Show
 from radlib.report.style import use_style
+
+_ANALYSED_COLUMNS = ("isup", "zone", "t_stage")  # the notebooks read these by name
 
 
 @dataclass(frozen=True)
@@ -100,10 +110,20 @@ class Run:
         -------
         Cohort
             The cohort.
+
+        Raises
+        ------
+        ValueError
+            If a user's table has no ``patient_id``, but has an unused column with repeated values.
+            That column could name the patients, whose rows must not be split between folds.
         """
         name = name or self.parameters["cohort"]
         table = phantom() if name == PHANTOM else locate(name, data_folder())
         cohort = read_cohort(table)
+        if cohort_kind(name, source_folder()) == OWN:
+            # A text parameter, such as the label, may name a column that the notebook uses.
+            named = [value for value in self.parameters.values() if isinstance(value, str)]
+            cohort.require_patients(used=[*named, *_ANALYSED_COLUMNS])
         self.checksums[name] = cohort.checksum()
         return cohort
 
