@@ -1,4 +1,4 @@
-"""Reading and preparing scans with SimpleITK. Knows no study."""
+"""Reading scans and masks, and preparing them for measurement, with SimpleITK."""
 
 import lazy_loader
 

@@ -9,7 +9,28 @@ AIR = 0.04  # of the 99th percentile. Otsu's threshold would count T2W muscle as
 
 
 def correct_bias(image: sitk.Image, mask: sitk.Image | None = None) -> sitk.Image:
-    """`image` divided by its `bias_field`, as floats."""
+    """Divide an MR image by its `bias_field`.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        A 3D scan.
+    mask : SimpleITK.Image, optional
+        The voxels to fit the field to, as for `bias_field`.
+
+    Returns
+    -------
+    SimpleITK.Image
+        The corrected scan, in single precision.
+
+    Examples
+    --------
+    >>> tissue = np.random.default_rng(0).normal(100, 2, (1, 48, 48))
+    >>> shaded = tissue * np.linspace(0.7, 1.3, 48)
+    >>> corrected = sitk.GetArrayFromImage(correct_bias(sitk.GetImageFromArray(shaded)))
+    >>> bool(corrected.std() < shaded.std() / 2)
+    True
+    """
     field = bias_field(image, mask)
     values = sitk.GetArrayFromImage(image).astype(np.float32)
     return image_like(values / sitk.GetArrayViewFromImage(field), image)
@@ -23,10 +44,36 @@ def bias_field(
     iterations: int = 20,
     levels: int = 3,
 ) -> sitk.Image:
-    """The gain at each voxel, with a geometric mean of 1 over `mask`: by default, all but air.
+    """Estimate the smooth gain of an MR image with N4.
 
-    The field is smooth, so it is fitted to one voxel every `pixel` mm or so. Multiplying the image
-    by a constant does not change it.
+    Multiplying the image by a constant does not change the field. Changing the field of view does,
+    since the field's spline spans the whole image.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        A 3D scan.
+    mask : SimpleITK.Image, optional
+        The voxels to fit the field to. By default, these are the voxels brighter than 4% of the
+        99th percentile of the positive ones, which leaves out most air.
+    pixel : float, default 8
+        The field is smooth, so it is fitted to about one voxel in this many millimetres.
+    iterations : int, default 20
+        The most iterations at each level.
+    levels : int, default 3
+        How many ever finer splines are fitted.
+
+    Returns
+    -------
+    SimpleITK.Image
+        The gain at each voxel. Its geometric mean over the fitted voxels is 1.
+
+    Examples
+    --------
+    >>> tissue = np.random.default_rng(0).normal(100, 2, (1, 48, 48))
+    >>> gain = bias_field(sitk.GetImageFromArray(tissue * np.linspace(0.7, 1.3, 48)))
+    >>> gain[4, 24, 0] < 1 < gain[43, 24, 0]
+    True
     """
     values = sitk.GetArrayFromImage(image).astype(np.float64)
     usable = np.isfinite(values) & (values > 0)
@@ -44,13 +91,14 @@ def bias_field(
     ]
     # In voxels, not scanner coordinates, whose round-off would decide which voxels Shrink keeps.
     plain = sitk.GetImageFromArray(values)
-    small, where = sitk.Shrink(plain, steps), sitk.Shrink(image_like(usable, plain), steps)
-    samples = sitk.GetArrayFromImage(small)[sitk.GetArrayViewFromImage(where) != 0]
+    small = sitk.Shrink(plain, steps)
+    small_mask = sitk.Shrink(image_like(usable, plain), steps)
+    samples = sitk.GetArrayFromImage(small)[sitk.GetArrayViewFromImage(small_mask) != 0]
     if min(small.GetSize()[:2]) < 2 or not samples.size or np.ptp(samples) == 0:
         return image_like(np.ones_like(values), image)
 
     log_field = sitk.Resample(
-        _fit(small, where, [iterations] * levels), plain, useNearestNeighborExtrapolator=True
+        _fit(small, small_mask, [iterations] * levels), plain, useNearestNeighborExtrapolator=True
     )
     log_gain = sitk.GetArrayFromImage(log_field)
     return image_like(np.exp(log_gain - log_gain[usable].mean()), image)

@@ -1,4 +1,9 @@
-"""Nyul-Udupa standardisation: bends a scan's intensities until its percentiles meet a scale."""
+"""Nyul-Udupa standardisation, which maps a scan's percentiles onto a scale shared by a cohort.
+
+Voxels darker than 4% of the scan's 99th percentile are left out as air. That percentile is taken
+over the whole image, and noise can exceed the threshold. So the result depends on how much air is
+in view, and scans should have similar fields of view.
+"""
 
 import json
 from collections.abc import Iterable
@@ -15,7 +20,17 @@ AIR = 0.04  # of the 99th percentile. Darker voxels are left out of the histogra
 
 @dataclass(frozen=True)
 class Scale:
-    """The standard value of each percentile, and the number of scans it was learned from."""
+    """A standard scale: the value that each percentile of a scan is mapped to.
+
+    Parameters
+    ----------
+    percentiles : tuple of float
+        Rising percentiles, between 0 and 100.
+    landmarks : tuple of float
+        The standard value of each, rising between 0 and 100.
+    scans : int
+        How many scans the scale was learned from.
+    """
 
     percentiles: tuple[float, ...]
     landmarks: tuple[float, ...]
@@ -32,7 +47,20 @@ class Scale:
 
 
 def landmarks_of(values: np.ndarray, percentiles: tuple[float, ...] = PERCENTILES) -> np.ndarray:
-    """The percentiles of a scan's tissue."""
+    """Find the percentiles of a scan's tissue.
+
+    Parameters
+    ----------
+    values : ndarray
+        The scan's intensities, which must be finite.
+    percentiles : tuple of float, optional
+        The percentiles to find. The default is 1, 10, 20 and so on to 90, and 99.
+
+    Returns
+    -------
+    ndarray
+        The intensity at each percentile, with air left out.
+    """
     tissue = values[values > AIR * np.percentile(values, 99)]
     found = np.percentile(tissue, percentiles) if tissue.size else np.zeros(1)
     if not found[-1] > found[0]:
@@ -41,8 +69,40 @@ def landmarks_of(values: np.ndarray, percentiles: tuple[float, ...] = PERCENTILE
 
 
 def learn_scale(scans: Iterable[np.ndarray]) -> Scale:
-    """Stretches each scan's landmarks from 0 to TOP, and averages them."""
-    found = np.array([landmarks_of(values) for values in scans])
+    """Learn a standard scale from some scans.
+
+    Parameters
+    ----------
+    scans : iterable of ndarray
+        The intensities of each scan. Use training scans only.
+
+    Returns
+    -------
+    Scale
+        The mean of the scans' landmarks, after each scan's are stretched from 0 to 100.
+
+    Examples
+    --------
+    >>> learn_scale([np.linspace(100, 200, 101), np.linspace(500, 900, 101)]).landmarks[::5]
+    (0.0, 50.0, 100.0)
+    """
+    return scale_from_landmarks(map(landmarks_of, scans))
+
+
+def scale_from_landmarks(landmarks: Iterable[np.ndarray]) -> Scale:
+    """Learn a standard scale from landmarks that have already been found.
+
+    Parameters
+    ----------
+    landmarks : iterable of ndarray
+        What `landmarks_of` gave for each scan.
+
+    Returns
+    -------
+    Scale
+        The same scale as `learn_scale` gives.
+    """
+    found = np.array(list(landmarks))
     if not len(found):
         raise ValueError("A scale needs at least one scan to learn from.")
     stretched = (found - found[:, :1]) / (found[:, -1:] - found[:, :1]) * TOP
@@ -50,10 +110,31 @@ def learn_scale(scans: Iterable[np.ndarray]) -> Scale:
 
 
 def standardise(values: np.ndarray, scale: Scale) -> np.ndarray:
-    """Linear between the landmarks, with the first and last pieces carried on beyond them."""
-    own, place = np.unique(landmarks_of(values, scale.percentiles), return_inverse=True)
+    """Map a scan's intensities onto a standard scale.
+
+    The mapping is linear between the landmarks, and its first and last pieces go on beyond them.
+
+    Parameters
+    ----------
+    values : ndarray
+        The scan's intensities, which must be finite.
+    scale : Scale
+        The standard scale.
+
+    Returns
+    -------
+    ndarray of float32
+        The standardised intensities, in the shape of `values`.
+
+    Examples
+    --------
+    >>> scale = learn_scale([np.linspace(100, 200, 101)])
+    >>> float(np.median(standardise(np.linspace(500, 900, 101), scale)))
+    50.0
+    """
+    own, index = np.unique(landmarks_of(values, scale.percentiles), return_inverse=True)
     # In a scan with few grey values two percentiles can coincide. They share their landmarks.
-    standard = np.bincount(place, scale.landmarks) / np.bincount(place)
+    standard = np.bincount(index, scale.landmarks) / np.bincount(index)
     slopes = np.diff(standard) / np.diff(own)
     mapped = np.interp(values, own, standard)
     mapped += slopes[0] * np.minimum(values - own[0], 0)
@@ -62,10 +143,31 @@ def standardise(values: np.ndarray, scale: Scale) -> np.ndarray:
 
 
 def write_scale(scale: Scale, path: Path) -> None:
+    """Save a scale as JSON.
+
+    Parameters
+    ----------
+    scale : Scale
+        The scale.
+    path : Path
+        The file to write.
+    """
     path.write_text(json.dumps({"format": FORMAT, **asdict(scale)}) + "\n", encoding="utf-8")
 
 
 def read_scale(path: Path | str) -> Scale:
+    """Read a scale that `write_scale` saved.
+
+    Parameters
+    ----------
+    path : Path or str
+        The file.
+
+    Returns
+    -------
+    Scale
+        The scale.
+    """
     content = Path(path).expanduser().read_bytes()
     try:
         stored = json.loads(content)

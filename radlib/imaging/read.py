@@ -136,11 +136,6 @@ def _scanned_order(
     return [2 - axis for axis in reversed(array_axes)]
 
 
-def read_spacing(path: Path | str) -> tuple[float, ...]:
-    """Read the spacing that `read_grid` gives."""
-    return read_grid(path)[1]
-
-
 def read_series(path: Path | str, kind: str | None = None) -> Series:
     """Read a diffusion or contrast series, with each volume's b-value or time.
 

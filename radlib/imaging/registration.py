@@ -1,12 +1,14 @@
 """Rigid registration of two scans of one patient, by Mattes mutual information."""
 
+import math
+
 import numpy as np
 import SimpleITK as sitk
 
 from radlib.imaging.formats import check_forms
 from radlib.imaging.grids import covers, describe_grid, image_like, points_of, resample_like
 
-REACH_MM = 40  # about the centre: the organ and its neighbours, but not the distorted body wall
+RADIUS_MM = 40  # about the centre: the organ and its neighbours, but not the distorted body wall
 MARGIN_MM = 15  # of the moving image, beyond that
 SAMPLES = 20_000
 BINS = 32
@@ -16,12 +18,35 @@ LEAST_COVER, RIM_MM = 0.95, 1.0  # the share of a carried mask that lies this ne
 def register_rigid(
     fixed: sitk.Image, moving: sitk.Image, centre: tuple[float, ...]
 ) -> sitk.Euler3DTransform:
-    """The shift and turn that take each point of `fixed` to the same tissue in `moving`.
+    """Find the shift and rotation that align two scans of one patient.
 
-    It starts from the scanner's coordinates and matches the tissue around `centre`. The result
-    is the same on every run, and is what `resample_like(moving, fixed, transform=...)` expects.
+    The search starts from the scanner's coordinates, and maximises the Mattes mutual information of
+    the tissue within 40 mm of `centre`. The result is the same on every run.
+
+    Parameters
+    ----------
+    fixed, moving : SimpleITK.Image
+        The two 3D scans. They may have different contrasts and grids.
+    centre : tuple of float
+        The middle of the organ, in LPS millimetres.
+
+    Returns
+    -------
+    SimpleITK.Euler3DTransform
+        Takes each point of `fixed` to the same tissue in `moving`, as
+        ``resample_like(moving, fixed, transform=...)`` expects.
+
+    Examples
+    --------
+    >>> noise = sitk.GetImageFromArray(np.random.default_rng(0).random((24, 24, 24)))
+    >>> fixed = sitk.SmoothingRecursiveGaussian(noise, 2.0)
+    >>> moving = sitk.Image(fixed)
+    >>> moving.SetOrigin((2, 0, 0))
+    >>> round(register_rigid(fixed, moving, (12, 12, 12)).GetTranslation()[0])
+    2
     """
-    near, wider = _around(fixed, centre, REACH_MM), _around(moving, centre, REACH_MM + MARGIN_MM)
+    near = _around(fixed, centre, RADIUS_MM)
+    wider = _around(moving, centre, RADIUS_MM + MARGIN_MM)
     method = sitk.ImageRegistrationMethod()
     method.SetNumberOfWorkUnits(1)  # threads would add up in an order that varies
     method.SetMetricAsMattesMutualInformation(BINS)
@@ -37,8 +62,8 @@ def register_rigid(
         relaxationFactor=0.8,
         gradientMagnitudeTolerance=1e-8,
     )
-    # In radians times the reach, a turn moves the tissue about as far as a shift does.
-    method.SetOptimizerScales([(0.7 * REACH_MM) ** 2] * 3 + [1] * 3)
+    # In radians times the radius, a rotation moves the tissue about as far as a shift does.
+    method.SetOptimizerScales([(0.7 * RADIUS_MM) ** 2] * 3 + [1] * 3)
     # Zeros are padding, and its sharp edge is no part of the patient.
     scanned = wider != 0
     method.SetMetricMovingMask(scanned)
@@ -54,7 +79,36 @@ def register_rigid(
 def carry_mask(
     mask: sitk.Image, onto: sitk.Image, transform: sitk.Transform | None = None
 ) -> sitk.Image:
-    """The voxels of `onto` whose centres the mask covers or, failing any, the one it lies in."""
+    """Move a mask to another image's grid, by nearest neighbour.
+
+    Parameters
+    ----------
+    mask : SimpleITK.Image
+        A 3D mask on any grid.
+    onto : SimpleITK.Image
+        The image whose grid it is to have.
+    transform : SimpleITK.Transform, optional
+        Takes points of `onto` to points of `mask`. By default, scanner coordinates are trusted.
+
+    Returns
+    -------
+    SimpleITK.Image
+        The voxels of `onto` whose centres the mask covers. If there are none, it is the one voxel
+        in which the mask's centre lies.
+
+    Raises
+    ------
+    ValueError
+        If the image misses more than 5% of the mask.
+
+    Examples
+    --------
+    >>> mask = sitk.GetImageFromArray(np.array([[[0, 1, 1, 1, 1, 0, 0, 0]]], np.uint8))
+    >>> coarse = sitk.Image(4, 1, 1, sitk.sitkInt16)
+    >>> coarse.SetSpacing((2, 1, 1))
+    >>> sitk.GetArrayFromImage(carry_mask(mask, coarse)).tolist()
+    [[[0, 1, 1, 0]]]
+    """
     points = covered_points(mask, onto, transform)
     region = sitk.GetArrayFromImage(resample_like(mask, onto, nearest=True, transform=transform))
     if not region.any():
@@ -69,8 +123,22 @@ def covered_points(
     transform: sitk.Transform | None = None,
     least: float = LEAST_COVER,
 ) -> np.ndarray:
-    """Where the mask's voxels lie. An image that misses part of them is refused, since the rest
-    is not the lesion."""
+    """Find where a mask's voxels lie, and refuse an image that misses part of them.
+
+    Parameters
+    ----------
+    mask, onto : SimpleITK.Image
+        The mask, and the image that it is carried to.
+    transform : SimpleITK.Transform, optional
+        As for `carry_mask`.
+    least : float, default 0.95
+        The share of the mask that the image must cover. A smaller part is not the lesion.
+
+    Returns
+    -------
+    ndarray of shape (n, 3)
+        The centres of the mask's voxels, in the scanner coordinates of `onto`.
+    """
     check_forms(onto, mask)
     points = points_of(mask)
     if transform is not None:
@@ -90,20 +158,39 @@ def covered_points(
 def largest_gap(
     first: sitk.Transform, second: sitk.Transform, centre: tuple[float, ...], radius: float = 20
 ) -> float:
-    """How far apart, in mm, two transforms put points that lie `radius` mm from `centre`."""
+    """Measure how much two transforms disagree near a point.
+
+    Parameters
+    ----------
+    first, second : SimpleITK.Transform
+        The transforms.
+    centre : tuple of float
+        The point, in LPS millimetres.
+    radius : float, default 20
+        Six points are compared, which lie this many millimetres from `centre` along the axes.
+
+    Returns
+    -------
+    float
+        The largest distance, in mm, between the places to which the two transforms take a point.
+
+    Examples
+    --------
+    >>> largest_gap(sitk.Transform(), sitk.TranslationTransform(3, (3, 4, 0)), (0, 0, 0))
+    5.0
+    """
     points = np.add(centre, radius * np.vstack([np.eye(3), -np.eye(3)])).tolist()
-    gaps = [np.subtract(first.TransformPoint(at), second.TransformPoint(at)) for at in points]
-    return float(np.linalg.norm(gaps, axis=1).max())
+    return max(math.dist(first.TransformPoint(p), second.TransformPoint(p)) for p in points)
 
 
-def _around(image: sitk.Image, centre: tuple[float, ...], reach: float) -> sitk.Image:
-    at = np.array(image.TransformPhysicalPointToContinuousIndex(centre))
-    half = reach / np.array(image.GetSpacing())
-    low = np.clip(np.ceil(at - half), 0, image.GetSize()).astype(int)
-    high = np.clip(np.floor(at + half) + 1, 0, image.GetSize()).astype(int)
+def _around(image: sitk.Image, centre: tuple[float, ...], radius: float) -> sitk.Image:
+    index = np.array(image.TransformPhysicalPointToContinuousIndex(centre))
+    half = radius / np.array(image.GetSpacing())
+    low = np.clip(np.ceil(index - half), 0, image.GetSize()).astype(int)
+    high = np.clip(np.floor(index + half) + 1, 0, image.GetSize()).astype(int)
     if (high - low).min() < 4:
         raise ValueError(
-            f"Registration needs 4 voxels along each axis within {reach} mm of "
+            f"Registration needs 4 voxels along each axis within {radius} mm of "
             f"{np.round(centre, 1).tolist()}. The image has {describe_grid(image)}."
         )
     part = image[tuple(map(slice, low.tolist(), high.tolist()))]

@@ -9,10 +9,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import ndimage
 
 SPLINE_RADIUS = 24  # voxels. Beyond them, a voxel's weight in a cubic spline is round-off
-POSITIONS_PER_MATRIX = 128  # a matrix for a whole long line would be mostly zeros
+POSITIONS_PER_MATRIX = 64  # a matrix for a whole long line would be mostly zeros
 
 
 def resample_cubic(values: np.ndarray, positions: Sequence[ArrayLike]) -> np.ndarray:
@@ -82,11 +81,19 @@ def _along_axis(values: np.ndarray, positions: np.ndarray, axis: int) -> np.ndar
 
 def _spline_weights(positions: np.ndarray, length: int) -> np.ndarray:
     """The weight of each voxel of a line (columns) at each position (rows)."""
-    # Column j holds the spline coefficients of a line that is 1 at voxel j, and 0 elsewhere.
-    coefficients = ndimage.spline_filter1d(np.eye(length), order=3, axis=0, mode="mirror")
-    knots = np.floor(positions).astype(int)[:, None] + np.arange(-1, 3)
-    distance = np.abs(positions[:, None] - knots)
-    basis = ((2 - distance) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
-    weights = np.einsum("pk,pkv->pv", basis, coefficients[_mirrored(knots, length)])
+    # The spline's coefficients are those with which it passes through every voxel.
+    at_voxels = _basis(np.arange(length), length)
+    weights = np.linalg.solve(at_voxels.T, _basis(positions, length).T).T
     weights[np.abs(weights) < 1e-30] = 0  # denormal numbers are slow
     return weights
+
+
+def _basis(positions: np.ndarray, length: int) -> np.ndarray:
+    """The height of each voxel's B-spline (columns) at each position (rows)."""
+    knots = np.floor(positions).astype(int)[:, None] + np.arange(-1, 3)
+    distance = np.abs(positions[:, None] - knots)
+    heights = ((2 - distance) ** 3 - 4 * np.maximum(1 - distance, 0) ** 3) / 6
+    basis = np.zeros((len(positions), length))
+    rows = np.arange(len(positions))[:, None]
+    np.add.at(basis, (rows, _mirrored(knots, length)), heights)
+    return basis

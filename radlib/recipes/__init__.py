@@ -1,4 +1,4 @@
-"""One recipe per study: a case in, a row of features out."""
+"""Recipes, each of which takes a case to a row of features: a paper's, IBSI's or PyRadiomics'."""
 
 import lazy_loader
 

@@ -1,3 +1,4 @@
-from .recipe import Recipe, find_recipe
+from .recipe import Found, Recipe, find_recipe
+from .settings import checked, make_settings
 
-__all__ = ["Recipe", "find_recipe"]
+__all__ = ["Found", "Recipe", "checked", "find_recipe", "make_settings"]

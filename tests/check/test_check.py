@@ -73,7 +73,7 @@ def test_found_outlines_are_saved_for_giving_back_and_a_mended_one_is_kept(cohor
     def find(case, settings):
         return Found({"gland": as_image(box())}, ["It is small."] * (case.case_id == "good"))
 
-    recipe = Recipe("ibsi", ibsi.Settings, (), ibsi.measure, find=find)
+    recipe = Recipe("ibsi", ibsi.Settings, (), ibsi.RECIPE.measure, find=find)
     monkeypatch.setattr(ibsi, "RECIPE", recipe)
     out = cohort.parent / "check"
     assert radlib("check", cohort, "--recipe", "ibsi", "--out", out)[0] == 0

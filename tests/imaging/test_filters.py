@@ -1,9 +1,11 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 import pywt
 from scipy import ndimage
 
-from radlib.imaging.filters import parse, responses
+from radlib.imaging.filters import parse, region_responses, responses, spectral
 
 VALUES = np.random.default_rng(0).random((8, 12, 16))
 
@@ -47,3 +49,26 @@ def test_a_bad_filter_is_refused_with_the_cause(text, message):
 
 def test_options_name_the_column_in_one_order():
     assert parse("Wavelet:level=2:haar:band=LH")[0] == "wavelet-haar-LH-level2"
+
+
+@pytest.mark.parametrize("text", ["gabor", "simoncelli", "simoncelli:riesz=010:padding=mirror"])
+def test_working_in_slabs_changes_no_value(text, monkeypatch):
+    (whole,) = responses(VALUES, text).values()
+    monkeypatch.setattr(spectral, "SLAB_VOXELS", 600)
+    (in_slabs,) = responses(VALUES, text).values()
+    np.testing.assert_allclose(in_slabs, whole, atol=1e-12)
+
+
+@pytest.mark.parametrize("text", ["wavelet", "laws:pool=max", "log", "gabor", "simoncelli"])
+def test_filtering_takes_a_few_times_the_memory_of_one_response(text, monkeypatch):
+    values = np.random.default_rng(0).integers(0, 1000, (48, 48, 48), np.int16)
+    monkeypatch.setattr(spectral, "SLAB_VOXELS", 1)
+    box = (slice(0, 48),) * 3
+    tracemalloc.start()
+    try:
+        for _, response in region_responses(values, values > 900, box, text, (1, 1, 1), False):
+            del response
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 5.5 * 8 * values.size

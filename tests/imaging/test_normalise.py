@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
-from radlib.imaging.normalise import tissue_zscore
+from radlib.imaging.normalise import tissue_width, tissue_zscore
 
 RANDOM = np.random.default_rng(0)
 # Dark, middling and bright tissue side by side, with no air.
@@ -79,3 +79,10 @@ def test_a_small_bright_object_is_not_taken_for_all_the_tissue():
 def test_a_flat_scan_is_refused(value, shape):
     with pytest.raises(ValueError, match="no tissue"):
         tissue_zscore(np.full(shape, value))
+
+
+def test_the_width_of_tissue_is_in_millimetres_and_ignores_air():
+    image = sitk.GetImageFromArray(np.pad(SCAN, 20, constant_values=5))
+    image.SetSpacing((0.5, 2, 3))
+    assert tissue_width(image) == pytest.approx(42, rel=0.01)
+    assert tissue_width(image * 0) == 0

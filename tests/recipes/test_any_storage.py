@@ -14,7 +14,8 @@ from radlib.check.cohort import check_cohort
 from radlib.cohorts.table import read_cohort
 from radlib.extract import extract
 from radlib.imaging.bias import bias_field
-from radlib.imaging.grids import as_scanned, image_like, resample_like
+from radlib.imaging.grids import as_scanned, image_like, place_mask, resample_like
+from radlib.imaging.perturb import perturbed
 from radlib.imaging.read import read_image
 from radlib.imaging.resegment import to_spacing
 from radlib.recipes.radiogenomics.scans import sample_on
@@ -145,3 +146,30 @@ def test_z_scoring_a_rescaled_scan_moves_no_voxel_to_another_bin(tmp_path):
     levels = np.minimum(scans[:, REGION > 0] // 2, 31) + 1
     table = extract(cohort, "ibsi", {"normalise": "zscore"})
     assert table.t2w_ih_mean.values == pytest.approx(levels.mean(axis=1))
+
+
+@pytest.mark.parametrize("spacing", [(1, 1, 1), (0.98, 0.98, 0.625), (0.9, 1.2, 1)])
+def test_filters_maps_and_perturbed_masks_are_the_same_in_all_48_orders(tmp_path, spacing):
+    """No side of these voxels is much the longest, and the slices are the most numerous."""
+    values = np.random.default_rng(0).integers(0, 1000, (14, 13, 12)).astype(np.int16)
+    region = np.pad(REGION.repeat(2, axis=1).repeat(2, axis=2), [(4, 4), (1, 0), (0, 0)])
+    scan, mask = on_grid(values), on_grid(region)
+    for image in (scan, mask):
+        image.SetSpacing(spacing)
+    redrawn = voxels(perturbed(mask, 1.5))
+    assert (redrawn != region).any()
+    assert not redrawn[~region.any(axis=(1, 2))].any()  # it keeps to its axial slices
+    axial_map = radlib.feature_maps(values, window=3, bins=8, families="cm_contrast")["cm_contrast"]
+
+    rows, mask_file = [], written(mask, tmp_path / "mask.nii")
+    for order in ORDERS:
+        stored = sitk.DICOMOrient(scan, order)
+        rows.append({"t2w": written(stored, tmp_path / f"{order}.nii"), "mask": mask_file})
+        found = perturbed(sitk.DICOMOrient(mask, order), 1.5)
+        np.testing.assert_array_equal(voxels(place_mask(found, scan)), redrawn)
+        maps = radlib.feature_maps(stored, window=3, bins=8, families="cm_contrast")
+        back = sitk.DICOMOrient(image_like(maps["cm_contrast"].copy(), stored), "LPS")
+        np.testing.assert_array_equal(voxels(back), axial_map)
+    settings = {"filters": "wavelet,laws", "families": "stat_var,cm_contrast", "perturb_mm": 1}
+    table = extract(cohort_of(tmp_path, *rows), "ibsi", settings).filter(like="t2w_")
+    np.testing.assert_allclose(table, table.iloc[[0] * len(table)], rtol=1e-6)

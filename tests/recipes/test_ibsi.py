@@ -1,18 +1,20 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 import SimpleITK as sitk
+from scipy import ndimage
 
 import radlib
 from radlib.cohorts.table import read_cohort
 from radlib.extract import extract
 from radlib.extract.run import run_extraction
 from radlib.imaging.filters import responses
-from radlib.recipes.ibsi import Settings, describe, measure_region
-from radlib.recipes.ibsi_reference import CONFIGURATIONS, compare
+from radlib.recipes.ibsi import CONFIGURATIONS, RECIPE, Settings, compare, describe, measure_region
 from radlib.report import recorded
 from radlib.texture.catalogue import FAMILIES
 
@@ -96,6 +98,12 @@ def test_a_mask_moves_to_another_grid_only_when_told_to(cohort):
         ({"normalise": "zscore", "round_intensities": "yes"}, "does not go with"),
         ({"normalise": "nyul", "landmarks": "0,100"}, "11 numbers"),
         ({"each_label": "yes", "label": "1"}, "not both"),
+        ({"modality": "mri"}, "'mr', 'ct', 'pet' or 'map'\\.$"),
+        ({"bin_width": "25,0.25"}, "one for each of t2w"),
+        ({"bins": "8,0"}, "'8,0'. It should be greater than or equal to 1\\.$"),
+        ({"images": "t2w,adc", "bins": "8", "bin_width": "none,2"}, "not both"),
+        ({"images": "t2w,adc", "mask": "mask,ring"}, "no column ring"),
+        ({"rings": "3,3.0"}, "twice"),
     ],
 )
 def test_bad_settings_are_refused_before_any_work(cohort, settings, message):
@@ -223,5 +231,127 @@ def test_each_label_gets_a_row(tmp_path):
 
 def test_the_methods_sentence_states_the_settings():
     settings = Settings(images=("t2w",), n4=True, normalise="zscore", spacing=(1, 1), sigmas=3)
-    for words in ("t2w had N4 bias correction and z-scoring", "1 × 1 mm", "3 SD", "32 bins"):
+    for words in (
+        "t2w image was bias-corrected with N4 and z-score",
+        "1 × 1 mm",
+        "3 SD",
+        "32 bins",
+    ):
         assert words in describe(settings)
+
+
+def test_tissue_normalising_ignores_air_and_gain_even_with_resampling(tmp_path):
+    padding = [(1, 2), (7, 30), (23, 0)]  # uneven, so that the image's centre moves
+    wide = np.random.default_rng(1).rayleigh(15, np.pad(SCAN, padding).shape)
+    wide[np.pad(np.ones(SCAN.shape, bool), padding)] = SCAN.ravel()
+    settings = {"normalise": "tissue", "spacing": "0.7,0.7,1.3", "align": "region", "rings": "1"}
+    tight = run(write_cohort(tmp_path, {"a": SCAN}, MASK), **settings)
+    padded = run(write_cohort(tmp_path, {"b": 3 * wide}, np.pad(MASK, padding)), **settings)
+    np.testing.assert_allclose(padded.table[tight.features], tight.table[tight.features], rtol=1e-4)
+
+
+def test_a_grid_centred_on_the_region_keeps_a_scan_that_has_its_spacing():
+    image, mask = map(sitk.GetImageFromArray, (SCAN, MASK))
+    nearly = Settings(spacing=(1.0009, 0.9992, 1), align="region")
+    assert measure_region(image, mask, nearly) == measure_region(image, mask, Settings())
+    finer = Settings(spacing=(1, 1, 0.5), align="region")
+    one_slice = image[:, :, 6:7], mask[:, :, 6:7]
+    assert measure_region(*one_slice, finer) == measure_region(*one_slice, Settings())
+
+
+@pytest.mark.parametrize("settings", [{}, {"spacing": "1,1,1"}, {"aggregation": "3d_avg"}])
+def test_a_2d_image_has_four_wavelet_bands(tmp_path, settings):
+    cohort = write_cohort(tmp_path, {"a": SCAN[6]}, MASK[6], {"a": (1, 1)})
+    table = run(cohort, filters="wavelet:haar", families="stat_mean", **settings).table
+    bands = [name.split("_")[1].split("-")[-1] for name in table if "wavelet" in name]
+    assert bands == ["LL", "LH", "HL", "HH"]
+    # Haar's LL band is half the sum of a 2 x 2 square.
+    squares = (
+        SCAN[6, 2:9, 18:24] + SCAN[6, 3:10, 18:24] + SCAN[6, 2:9, 19:25] + SCAN[6, 3:10, 19:25]
+    )
+    assert table["image_wavelet-haar-LL_stat_mean"][0] == pytest.approx(squares.mean() / 2)
+
+
+def test_slices_and_volumes_are_filtered_alike_or_refused(tmp_path):
+    write_cohort(tmp_path, {"a": SCAN[6:7]}, MASK[6:7])
+    write_cohort(tmp_path, {"b": SCAN}, MASK)
+    with (tmp_path / "cohort.csv").open("a") as table:
+        table.write("a,a_image.nii,a_mask.nii\n")
+    cohort = read_cohort(tmp_path / "cohort.csv")
+    done = run(cohort, filters="wavelet", families="stat_mean")
+    assert done.table[done.features].notna().all(axis=None)
+    with pytest.raises(ValueError, match="Set aggregation=2d_avg"):
+        run(cohort, filters="wavelet", aggregation="3d_avg")
+
+
+def test_a_label_too_small_to_resample_is_named_and_the_others_are_measured(tmp_path):
+    labels = np.zeros(SCAN.shape, np.uint8)
+    labels[4:8, 2:10, 18:24], labels[12, 36, 36] = 5, 117
+    cohort = write_cohort(tmp_path, {"a": SCAN}, labels)
+    done = run(cohort, each_label="yes", spacing="2,2,2", families="stat_mean")
+    organ, speck = done.table.to_dict("records")
+    assert organ["image_stat_mean"] == pytest.approx(SCAN[labels == 5].mean())
+    assert np.isnan(speck["image_stat_mean"])
+    assert "too small" in speck["image_not_measured"]
+    (note,) = RECIPE.review(done.table, Settings(**done.settings))
+    assert "label 117 of a" in note
+    with pytest.raises(ValueError, match=r"No label can be measured\. Label 5: No voxel is left"):
+        run(cohort, each_label="yes", lowest=5000)
+
+
+def test_unequal_spacing_is_noted_unless_it_is_resampled_or_changes_no_feature(tmp_path):
+    spacings = {"a": (0.5, 0.5, 3), "b": (0.8, 0.8, 3)}
+    cohort = write_cohort(tmp_path, {"a": SCAN, "b": 2 * SCAN}, MASK, spacings)
+
+    def notes(**settings):
+        return " ".join(run(cohort, **settings).notes)
+
+    for settings in ({}, {"aggregation": "2d_avg"}):
+        assert "unequal spacing: pixels of 0.5 to 0.8 mm." in notes(**settings)
+    assert "spacing=0.65,0.65,3" in notes()
+    assert "unequal" not in notes(spacing="0.6,0.6") + notes(families="stat")
+
+
+def test_each_image_has_its_own_mask_bins_and_range(tmp_path):
+    ct, pet, hot = np.rint(SCAN - 300), np.abs(SCAN[::-1]) / 100, np.roll(MASK, 9, axis=1)
+    for name, values in {"ct": ct, "pet": pet, "gtv": MASK, "mtv": 2 * hot + MASK}.items():
+        sitk.WriteImage(sitk.GetImageFromArray(values), tmp_path / f"{name}.nii")
+    (tmp_path / "c.csv").write_text("case_id,ct,pet,gtv,mtv\na,ct.nii,pet.nii,gtv.nii,mtv.nii\n")
+    cohort = read_cohort(tmp_path / "c.csv")
+    own = {"mask": "gtv,mtv", "label": "none,2", "bin_width": "25,0.25", "lowest": "-50,0"}
+    done = run(cohort, images="ct,pet", highest="60,none", **own)
+    kept = ct[(MASK > 0) & (ct >= -50) & (ct <= 60)]
+    assert done.table["ct_ih_mean"][0] == pytest.approx(np.mean((kept + 50) // 25 + 1))
+    assert done.table["pet_ih_mean"][0] == pytest.approx(np.mean(pet[hot > 0] // 0.25 + 1))
+    again = run(cohort, **json.loads(json.dumps(done.settings)))
+    pd.testing.assert_frame_equal(again.table, done.table)
+
+
+def test_rings_are_further_regions(tmp_path):
+    cohort = write_cohort(tmp_path, {"a": SCAN}, MASK, {"a": (0.6, 0.6, 4)})
+    table = run(cohort, rings="3,5", filters="mean:3", families="stat_mean").table
+    distance = ndimage.distance_transform_edt(MASK == 0, (4, 0.6, 0.6)).round(6)
+    smooth = ndimage.uniform_filter(SCAN, (1, 3, 3))
+    for width in (3, 5):
+        ring = (distance > 0) & (distance <= width)
+        assert table[f"image_ring-{width}_voxels"][0] == ring.sum()
+        assert table[f"image_ring-{width}_stat_mean"][0] == pytest.approx(SCAN[ring].mean())
+        filtered = table[f"image_ring-{width}_mean-3_stat_mean"][0]
+        assert filtered == pytest.approx(smooth[ring].mean())
+    with pytest.raises(ValueError, match=r"0\.1 mm ring cannot be measured\. It has no voxels"):
+        run(cohort, rings="0.1")
+
+
+def test_nan_in_a_ring_is_refused():
+    image, mask = map(sitk.GetImageFromArray, (SCAN, MASK))
+    image[25, 5, 6] = np.nan  # 2 mm from the mask
+    assert measure_region(image, mask, Settings(), ring_mm=1)["voxels"] == 2 * (28 + 24 + 42)
+    with pytest.raises(ValueError, match="NaN"):
+        measure_region(image, mask, Settings(), ring_mm=2)
+
+
+def test_a_region_that_cannot_fit_in_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(psutil, "virtual_memory", lambda: SimpleNamespace(available=10**8))
+    image, mask = map(sitk.GetImageFromArray, (SCAN, MASK))
+    with pytest.raises(ValueError, match="GB of memory"):
+        measure_region(image, mask, Settings(spacing=(0.02,) * 3, filters=("wavelet",)))

@@ -1,6 +1,6 @@
 import pytest
 
-from radlib.recipes.ibsi2_reference import compare_maps, compare_values
+from radlib.recipes.ibsi import compare_maps, compare_values
 from radlib.report import recorded
 
 pytestmark = [pytest.mark.slow, pytest.mark.rederives("compliance_filters")]

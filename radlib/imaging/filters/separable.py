@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, reduce
+from functools import lru_cache
 from itertools import permutations, product
 from typing import Annotated
 
@@ -11,7 +11,7 @@ import pywt
 from pydantic import Field, field_validator
 from scipy import ndimage
 
-from radlib.imaging.filters.base import SCIPY_MODES, Axes, Filter, Level, Pool
+from radlib.imaging.filters.base import SCIPY_MODES, Axes, Filter, Level, Pool, Responses
 
 Kernel = tuple[float, ...]
 LAWS = {
@@ -27,6 +27,16 @@ LAWS = {
 
 
 class Mean(Filter, frozen=True):
+    """The mean of a square or cube around each voxel.
+
+    Parameters
+    ----------
+    padding : str, default "mirror"
+        What lies beyond the image's edge, as for `Filter`.
+    support : int, default 3
+        The width of the square or cube, as an odd number of voxels.
+    """
+
     support: Annotated[int, Field(ge=3)] = 3
 
     @field_validator("support")
@@ -36,18 +46,28 @@ class Mean(Filter, frozen=True):
             raise ValueError("it must be odd, so that the kernel has a centre")
         return support
 
-    def radius(self, spacing: np.ndarray) -> float:
+    def _radius(self, spacing: np.ndarray) -> float:
         return self.support // 2
 
-    def responses(
-        self, values: np.ndarray, spacing: np.ndarray, axes: Axes
-    ) -> dict[str, np.ndarray]:
+    def _responses(self, values: np.ndarray, spacing: np.ndarray, axes: Axes) -> Responses:
         mode = SCIPY_MODES[self.padding]
-        return {"": ndimage.uniform_filter(values, self.support, mode=mode, axes=axes)}
+        yield "", ndimage.uniform_filter(values, self.support, mode=mode, axes=axes)
 
 
 class Laws(Filter, frozen=True):
-    """`kernels` are along x, y and z. `energy` averages the absolute response that far around."""
+    """Laws' texture kernels, which respond to levels, edges, spots, waves and ripples.
+
+    Parameters
+    ----------
+    padding : str, default "mirror"
+        What lies beyond the image's edge, as for `Filter`.
+    kernels : str, optional
+        The kernels along x, y and z, as in ``"L5E5S5"``. The default is L5E5, or L5E5E5 in 3D.
+    pool : {"none", "mean", "max"}, default "none"
+        How to combine the responses to the kernel's right-angle rotations.
+    energy : int, optional
+        Average the absolute response within this many voxels.
+    """
 
     kernels: str = ""
     pool: Pool = "none"
@@ -60,28 +80,40 @@ class Laws(Filter, frozen=True):
             raise ValueError(f"give two or three of {', '.join(LAWS)}, as in L5E5")
         return kernels.upper()
 
-    def per_axis(self) -> Sequence[str]:
+    def _per_axis(self) -> Sequence[str]:
         return re.findall("..", self.kernels)
 
-    def radius(self, spacing: np.ndarray) -> float:
+    def _radius(self, spacing: np.ndarray) -> float:
         return 2 + (self.energy or 0)
 
-    def responses(
-        self, values: np.ndarray, spacing: np.ndarray, axes: Axes
-    ) -> dict[str, np.ndarray]:
-        names = self.per_axis() or ["L5", "E5", "E5"][: len(axes)]
-        kernels = [tuple(np.divide(LAWS[n], np.linalg.norm(LAWS[n]))) for n in names[::-1]]
+    def _responses(self, values: np.ndarray, spacing: np.ndarray, axes: Axes) -> Responses:
+        names = self._per_axis() or ["L5", "E5", "E5"][: len(axes)]
+        kernels = [tuple(np.divide(LAWS[name], np.linalg.norm(LAWS[name]))) for name in names[::-1]]
         mode = SCIPY_MODES[self.padding]
-        (response,) = _pooled(values, [kernels], axes, mode, self.pool)
+        response = _Convolver(values, axes, mode).pooled(kernels, self.pool)
         if self.energy is not None:
             response = ndimage.uniform_filter(
                 np.abs(response), 2 * self.energy + 1, mode=mode, axes=axes
             )
-        return {"": response}
+        yield "", response
 
 
 class Wavelet(Filter, frozen=True):
-    """The undecimated transform. `band` is low or high along x, y and z; by default, each band."""
+    """The undecimated wavelet transform, which splits an image into low and high frequencies.
+
+    Parameters
+    ----------
+    padding : str, default "mirror"
+        What lies beyond the image's edge, as for `Filter`.
+    name : str, default "coif1"
+        A discrete wavelet of PyWavelets.
+    band : str, optional
+        Low or high along x, y and z, as in ``"LLH"``. By default, every band is given.
+    level : int, default 1
+        The level of the decomposition. Each level doubles the size of the details.
+    pool : {"none", "mean", "max"}, default "none"
+        How to combine the responses to the kernel's right-angle rotations.
+    """
 
     name: str = "coif1"
     band: Annotated[str, Field(pattern="^([LH]{2,3})?$")] = ""
@@ -95,21 +127,25 @@ class Wavelet(Filter, frozen=True):
             raise ValueError("give a discrete wavelet of PyWavelets, such as haar, db2 or coif1")
         return name
 
-    def per_axis(self) -> Sequence[str]:
+    def _per_axis(self) -> Sequence[str]:
         return self.band
 
-    def radius(self, spacing: np.ndarray) -> float:
+    def _radius(self, spacing: np.ndarray) -> float:
         return len(_wavelet_kernel(self.name, "L", self.level)) // 2
 
-    def responses(
-        self, values: np.ndarray, spacing: np.ndarray, axes: Axes
-    ) -> dict[str, np.ndarray]:
-        bands = [self.band] if self.band else list(map("".join, product("LH", repeat=len(axes))))
-        if self.pool != "none" and not self.band:  # pooled over rotations, LH and HL are one
-            bands = sorted({"".join(sorted(band, reverse=True)) for band in bands}, reverse=True)
-        sets = [[_wavelet_kernel(self.name, side, self.level) for side in b[::-1]] for b in bands]
-        found = _pooled(values, sets, axes, SCIPY_MODES[self.padding], self.pool)
-        return dict(zip([""] if self.band else bands, found, strict=True))
+    def _responses(self, values: np.ndarray, spacing: np.ndarray, axes: Axes) -> Responses:
+        convolver = _Convolver(values, axes, SCIPY_MODES[self.padding])
+        for band in self._bands(len(axes)):
+            kernels = [_wavelet_kernel(self.name, side, self.level) for side in band[::-1]]
+            yield "" if self.band else band, convolver.pooled(kernels, self.pool)
+
+    def _bands(self, n_axes: int) -> list[str]:
+        if self.band:
+            return [self.band]
+        if self.pool == "none":
+            return ["".join(sides) for sides in product("LH", repeat=n_axes)]
+        # Pooled over rotations, LH and HL are one band.
+        return ["L" * (n_axes - n_high) + "H" * n_high for n_high in range(n_axes + 1)]
 
 
 @lru_cache(maxsize=64)
@@ -125,23 +161,38 @@ def _wavelet_kernel(name: str, side: str, level: int) -> Kernel:
     return tuple(whole)
 
 
-def _pooled(
-    values: np.ndarray, sets: list[list[Kernel]], axes: Axes, mode: str, pool: str
-) -> Iterator[np.ndarray]:
-    """Each set's response, or its mean or maximum over the right-angle rotations."""
+class _Convolver:
+    """Convolves one image with a kernel along each axis, reusing the last call's first passes."""
 
-    @lru_cache(maxsize=2 * len(axes))  # sets come in order, and share their first passes
-    def convolved(kernels: tuple[Kernel, ...]) -> np.ndarray:
-        before = convolved(kernels[:-1]) if kernels[1:] else values
-        return ndimage.convolve1d(before, kernels[-1], axes[len(kernels) - 1], mode=mode)
+    def __init__(self, values: np.ndarray, axes: Axes, mode: str) -> None:
+        self.axes = axes
+        self.mode = mode
+        self.passes: dict[tuple[Kernel, ...], np.ndarray] = {(): values}
 
-    for kernels in sets:
+    def pooled(self, kernels: list[Kernel], pool: Pool) -> np.ndarray:
+        """The response, or its mean or maximum over the right-angle rotations."""
         if pool == "none":
-            yield convolved(tuple(kernels))
-            continue
-        turned = sorted(set(_rotations(kernels)))
-        total = reduce(np.maximum if pool == "max" else np.add, map(convolved, turned))
-        yield total / len(turned) if pool == "mean" else total
+            return self.convolved(tuple(kernels))
+        rotations = sorted(set(_rotations(kernels)))
+        combine = np.maximum if pool == "max" else np.add
+        total = self.convolved(rotations[0])
+        for rotation in rotations[1:]:
+            combine(total, self.convolved(rotation), out=total)
+        if pool == "mean":
+            total /= len(rotations)
+        return total
+
+    def convolved(self, kernels: tuple[Kernel, ...]) -> np.ndarray:
+        """The image after each kernel in turn. Passes that these kernels do not share are freed."""
+        self.passes = {
+            done: image for done, image in self.passes.items() if done == kernels[: len(done)]
+        }
+        for count in range(len(self.passes), len(kernels) + 1):
+            before = self.passes[kernels[: count - 1]]
+            self.passes[kernels[:count]] = ndimage.convolve1d(
+                before, kernels[count - 1], self.axes[count - 1], mode=self.mode
+            )
+        return self.passes.pop(kernels)
 
 
 def _rotations(kernels: list[Kernel]) -> Iterator[tuple[Kernel, ...]]:

@@ -9,8 +9,9 @@ import pandas as pd
 import SimpleITK as sitk
 
 from radlib.imaging.filters import parse, responses
-from radlib.recipes.ibsi import Settings, measure_region
-from radlib.recipes.ibsi_reference import judged, read_phantom
+from radlib.recipes.ibsi.reference import judged, read_phantom
+from radlib.recipes.ibsi.region import measure_region
+from radlib.recipes.ibsi.settings import Settings
 
 MAP_TOLERANCE = 0.01  # of a reference map's range
 _GABOR_A, _GABOR_B = "gabor:4:sigma=10:gamma=0.5:padding=zero", "gabor:8:sigma=20:gamma=2.5"
@@ -78,7 +79,25 @@ MIRRORED = {n: (f"{VALUES[n][0]}:padding=mirror",) * 2 for n in "89"}
 
 
 def compare_maps(folder: Path) -> pd.DataFrame:
-    """A row for each map, with its worst voxel's `error` as a share of the reference's range."""
+    """Filter IBSI-2's phantoms, and compare each response with its reference map.
+
+    Parameters
+    ----------
+    folder : Path
+        The folder that ``radlib fetch ibsi2`` fills.
+
+    Returns
+    -------
+    DataFrame
+        A row for each map. ``error`` is the worst voxel's, as a share of the reference's range,
+        and ``within`` says whether that meets IBSI's tolerance of 1%.
+
+    Examples
+    --------
+    This needs the downloaded phantoms:
+
+    >>> compare_maps(Path("data/ibsi2"))["error"].max()  # doctest: +SKIP
+    """
     rows = []
     for test, (phantom, axes, text) in MAPS.items():
         image = sitk.ReadImage(folder / "phantoms" / f"{phantom}.nii.gz")
@@ -95,16 +114,40 @@ def compare_maps(folder: Path) -> pd.DataFrame:
 def compare_values(
     folder: Path, ibsi: Path, tests: Mapping[str, Sequence[str]] = VALUES
 ) -> pd.DataFrame:
-    """A row for each reference value. The CT phantom is in `ibsi`, the folder of IBSI-1."""
+    """Measure the filtered CT phantom, beside IBSI-2's reference values.
+
+    Parameters
+    ----------
+    folder : Path
+        The folder that ``radlib fetch ibsi2`` fills.
+    ibsi : Path
+        The folder that ``radlib fetch ibsi`` fills, which holds the CT phantom.
+    tests : mapping, optional
+        Each test's number, and its filters in configurations A and B. The default is all tests.
+
+    Returns
+    -------
+    DataFrame
+        A row for each reference value, with the verdict ``within`` as in `compare`.
+
+    Examples
+    --------
+    This needs the downloaded phantoms:
+
+    >>> compare_values(Path("data/ibsi2"), Path("data/ibsi"))["within"].mean()  # doctest: +SKIP
+    """
     table = pd.read_csv(folder / "reference_values.csv").dropna(subset="consensus_value")
     table = table.rename(
         columns={"filter_id": "test", "feature_tag": "tag", "consensus_value": "value"}
     )
     image, mask = read_phantom(ibsi / "ct_phantom")
-    texts = {f"{n}.{c}": t for n, pair in tests.items() for c, t in zip("AB", pair, strict=True)}
+    texts: dict[str, str] = {}
+    for number, (in_plane, in_volume) in tests.items():
+        texts |= {f"{number}.A": in_plane, f"{number}.B": in_volume}
     table = table.assign(filter=table["test"].map(texts)).dropna(subset="filter")
     for letter, rows in table.groupby(table["test"].str[-1]):
-        settings = replace(CONFIGURATIONS[letter], filters=tuple(filter(None, {*rows["filter"]})))
+        filters = tuple(text for text in rows["filter"].unique() if text)
+        settings = replace(CONFIGURATIONS[letter], filters=filters)
         found = measure_region(image, mask, settings)
         table.loc[rows.index, "ours"] = [
             found[f"{parse(text)[0]}_{tag}" if text else tag]

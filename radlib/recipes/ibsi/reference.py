@@ -7,7 +7,8 @@ import pandas as pd
 import SimpleITK as sitk
 
 from radlib.imaging.read import read_image, read_mask
-from radlib.recipes.ibsi import Settings, measure_region
+from radlib.recipes.ibsi.region import measure_region
+from radlib.recipes.ibsi.settings import Settings
 
 _INTERPOLATED = Settings(spacing=(2, 2, 2), round_intensities=True)
 CONFIGURATIONS = {
@@ -26,11 +27,30 @@ CONFIGURATIONS = {
         ivh_bins=1000,
     ),
 }
+# A tag such as cm_contrast_2D_avg: the feature, its family, and how its matrices are aggregated.
 _TAG = r"^((.+?)_.+?)(?:_(2D|2_5D|3D)(?:_(avg|comb))?)?$"
 
 
 def compare(folder: Path) -> pd.DataFrame:
-    """A row for each of IBSI's feature values, with `ours`, and `judged`."""
+    """Measure IBSI's phantoms in each of its configurations, beside its reference values.
+
+    Parameters
+    ----------
+    folder : Path
+        The folder that ``radlib fetch ibsi`` fills.
+
+    Returns
+    -------
+    DataFrame
+        A row for each reference ``value``, with its ``dataset``, ``tag`` and ``tolerance``. Our
+        result is under ``ours`` and ``rounded``, and ``within`` says whether it meets the value.
+
+    Examples
+    --------
+    This needs the downloaded phantoms:
+
+    >>> compare(Path("data/ibsi")).groupby("dataset")["within"].mean()  # doctest: +SKIP
+    """
     table = pd.read_csv(folder / "reference_values.csv").query("family != 'diagnostics'")
     table = table[["dataset", "tag", "value", "tolerance"]].dropna(subset="value")
     table = table.astype({"value": float, "tolerance": float})
@@ -39,7 +59,8 @@ def compare(folder: Path) -> pd.DataFrame:
     space = table.pop("space").fillna("3D").str.lower().str.replace("_", ".")
     table["aggregation"] = space + "_" + table.pop("merge").fillna("avg")
     for (dataset, aggregation), rows in table.groupby(["dataset", "aggregation"]):
-        image, mask = read_phantom(folder / ("ct_phantom" if "config" in dataset else dataset))
+        phantom = "digital_phantom" if dataset == "digital_phantom" else "ct_phantom"
+        image, mask = read_phantom(folder / phantom)
         settings = replace(
             CONFIGURATIONS[dataset], aggregation=aggregation, families=tuple(rows["feature"])
         )
@@ -48,12 +69,36 @@ def compare(folder: Path) -> pd.DataFrame:
 
 
 def read_phantom(folder: Path) -> tuple[sitk.Image, sitk.Image]:
+    """Read one of IBSI's phantoms.
+
+    Parameters
+    ----------
+    folder : Path
+        The phantom's folder, which holds ``nifti``.
+
+    Returns
+    -------
+    image, mask : SimpleITK.Image
+        The phantom and its region.
+    """
     image = read_image(folder / "nifti" / "image" / "phantom.nii.gz")
     return image, read_mask(folder / "nifti" / "mask" / "mask.nii.gz", image)
 
 
 def judged(table: pd.DataFrame) -> pd.DataFrame:
-    """Adds `ours` `rounded` to IBSI's three figures, and whether that is `within` tolerance."""
+    """Judge each of our values against its reference, as IBSI does.
+
+    Parameters
+    ----------
+    table : DataFrame
+        Has the columns ``ours``, ``value`` and ``tolerance``.
+
+    Returns
+    -------
+    DataFrame
+        The table with ``rounded``, our value to three significant figures, and ``within``, whether
+        that lies within the tolerance.
+    """
     table = table.assign(rounded=[float(f"{ours:.3g}") for ours in table["ours"]])
     # Subtracting two decimals leaves a binary remainder, far below the third figure.
     allowed = table["tolerance"] + 1e-12 * table["value"].abs()
