@@ -1,6 +1,9 @@
-"""Running the notebooks and rendering the book."""
+"""Running the book's notebooks with papermill, and rendering its pages with Jupyter Book.
 
-from radlib.build.book import build_book, run_notebook
-from radlib.build.handouts import copy_source
+These functions do the work of ``radlib build`` and ``radlib init``.
+"""
 
-__all__ = ["build_book", "copy_source", "run_notebook"]
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,7 @@
 """Notebooks as people take them away: the site's downloads, and the copy that `init` makes."""
 
 import shutil
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import nbformat
 
 from radlib.build.parameters import has_tag, read_notebook
 from radlib.folders import SOURCE_PARTS, source_folder
+from radlib.outputs import lock_folder, output_files
 
 INSTALL = """\
 **To run this notebook** you need Python 3.11 or later, and radlib {version}. In a copy of radlib's
@@ -19,7 +21,7 @@ IGNORED = """\
 build/
 .ipynb_checkpoints/
 __pycache__/
-.radlib-written
+.radlib-*
 *.csv
 *.tsv
 *.xlsx
@@ -43,7 +45,18 @@ __pycache__/
 
 
 def without_outputs(path: Path) -> Any:
-    """A source notebook, less whatever was saved in it by someone who ran it."""
+    """Read a source notebook, less whatever was saved in it by someone who ran it.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The notebook's file.
+
+    Returns
+    -------
+    nbformat.NotebookNode
+        The notebook.
+    """
     notebook = read_notebook(path)
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:
@@ -52,7 +65,8 @@ def without_outputs(path: Path) -> Any:
     return notebook
 
 
-def drop_solutions(notebook: Any) -> None:
+def _drop_solutions(notebook: Any) -> None:
+    """Put an empty cell in the place of each solution."""
     for place, cell in enumerate(notebook.cells):
         if has_tag(cell, "solution"):
             blank = nbformat.v4.new_code_cell("# Your answer")
@@ -60,39 +74,94 @@ def drop_solutions(notebook: Any) -> None:
 
 
 def add_note(notebook: Any, name: str, markdown: str, place: int = 1) -> None:
+    """Insert a Markdown cell.
+
+    Parameters
+    ----------
+    notebook : nbformat.NotebookNode
+        The notebook, which is changed in place.
+    name : str
+        The cell's id.
+    markdown : str
+        The cell's text.
+    place : int, default 1
+        Its position. By default it follows the title.
+    """
     notebook.cells.insert(place, _with_id(nbformat.v4.new_markdown_cell(markdown), notebook, name))
 
 
 def as_download(notebook: Any) -> Any:
-    drop_solutions(notebook)
+    """Take the solutions out of a notebook, and say in it how to run it.
+
+    Parameters
+    ----------
+    notebook : nbformat.NotebookNode
+        The notebook, which is changed in place.
+
+    Returns
+    -------
+    nbformat.NotebookNode
+        The same notebook.
+    """
+    _drop_solutions(notebook)
     add_note(notebook, "install", INSTALL.format(version=version("radlib")))
     return notebook
 
 
 def _with_id(cell: Any, notebook: Any, name: str) -> Any:
-    """A random id would make each build's site differ. Older notebooks may have none."""
+    """Give a cell a fixed id, since a random one would make each build's site differ."""
     cell.id = name
-    if notebook.nbformat_minor < 5:
+    if notebook.nbformat_minor < 5:  # this format has no ids
         del cell["id"]
     return cell
 
 
 def copy_source(folder: Path, student: bool = False) -> None:
-    """Copies the notebooks, the book and the manifests out, for editing."""
-    if taken := [part for part in SOURCE_PARTS if (folder / part).exists()]:
-        raise FileExistsError(f"{folder} already has {', '.join(taken)}. Nothing was copied.")
+    """Copy the notebooks, the book's pages and the manifests out, for editing.
 
-    def copy(old: str, new: str) -> None:
-        if not old.endswith(".ipynb"):
-            shutil.copyfile(old, new)
-            return
-        notebook = without_outputs(Path(old))
-        if student:
-            drop_solutions(notebook)
-        nbformat.write(notebook, new)
+    This is ``radlib init``. It also adds rules to ``.gitignore`` that keep scans and tables of
+    patients out of version control. To build the copy, give it to `build_book` as `source`.
 
-    leftovers = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints", "build", "_build")
-    for part in SOURCE_PARTS:
-        shutil.copytree(source_folder() / part, folder / part, ignore=leftovers, copy_function=copy)
-    with (folder / ".gitignore").open("a", encoding="utf-8") as ignored:
-        ignored.write("\n" * bool(ignored.tell()) + IGNORED)
+    Parameters
+    ----------
+    folder : pathlib.Path
+        The folder to copy into. It must not hold an earlier copy.
+    student : bool, default False
+        Whether to leave out the exercises' solutions.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> copy_source(Path("my-book"), student=True)
+    >>> Path("my-book/notebooks/methods/images.ipynb").exists()
+    True
+    """
+    with lock_folder(folder):
+        if taken := [part for part in SOURCE_PARTS if (folder / part).exists()]:
+            raise FileExistsError(f"{folder} already has {', '.join(taken)}. Nothing was copied.")
+        _ignore_patients(folder / ".gitignore")
+        leftovers = shutil.ignore_patterns("__pycache__", ".ipynb_checkpoints", "build", "_build")
+        copy = partial(_copy_file, student=student)
+        with output_files(folder) as draft:
+            for part in SOURCE_PARTS:
+                original = source_folder() / part
+                shutil.copytree(original, draft / part, ignore=leftovers, copy_function=copy)
+
+
+def _copy_file(old: str, new: str, student: bool) -> None:
+    """Copy a file. A notebook loses its outputs, and for a student its solutions."""
+    if not old.endswith(".ipynb"):
+        shutil.copyfile(old, new)
+        return
+    notebook = without_outputs(Path(old))
+    if student:
+        _drop_solutions(notebook)
+    nbformat.write(notebook, new)
+
+
+def _ignore_patients(gitignore: Path) -> None:
+    """Add to the user's rules, if there are any."""
+    with gitignore.open("a", encoding="utf-8") as rules:
+        if rules.tell():  # the last rule may lack its line break
+            rules.write("\n")
+        rules.write(IGNORED)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,18 @@ FINDINGS = "findings/"
 
 @dataclass(frozen=True)
 class Folders:
+    """The absolute paths that a build reads and writes.
+
+    Parameters
+    ----------
+    source : pathlib.Path
+        The folder that holds ``book``, ``data_manifest`` and ``notebooks``.
+    out : pathlib.Path
+        The output folder.
+    data : pathlib.Path or None
+        The folder of public datasets, if there is one.
+    """
+
     source: Path
     out: Path
     data: Path | None
@@ -29,7 +42,19 @@ class Folders:
 
 @dataclass(frozen=True)
 class Job:
-    """One run of a notebook. `page` is its place in the site, such as "studies/jim"."""
+    """One run of a notebook.
+
+    Parameters
+    ----------
+    plan : Plan
+        The notebook and its run plan.
+    page : str
+        The run's place in the site, such as ``"studies/jim"``.
+    parameters : dict
+        The values that replace the notebook's defaults.
+    record : str
+        The name that its results are saved under.
+    """
 
     plan: Plan
     page: str
@@ -37,6 +62,20 @@ class Job:
     record: str
 
     def waits_for(self, other: "Job") -> bool:
+        """Say whether this run must start after another has ended.
+
+        A page waits for the records that it reads. A notebook's main run waits for its others.
+
+        Parameters
+        ----------
+        other : Job
+            Another run of the same build.
+
+        Returns
+        -------
+        bool
+            True if `other` must come first.
+        """
         if other.plan.name == self.plan.name:
             return self.is_main and not other.is_main
         keeps_records = bool(other.plan.runs) and EVERY_RECORD not in other.plan.reads
@@ -45,16 +84,52 @@ class Job:
 
     @property
     def is_main(self) -> bool:
+        """Whether this run is the page that the table of contents lists."""
         return Path(self.page).name == self.plan.notebook.stem
 
 
 def main_page(plan: Plan, source: Path) -> str:
+    """Give a notebook's place in the site.
+
+    Parameters
+    ----------
+    plan : Plan
+        The notebook and its run plan.
+    source : pathlib.Path
+        The book's source.
+
+    Returns
+    -------
+    str
+        A path without a suffix, such as ``"studies/jim"``.
+    """
     return plan.notebook.relative_to(source / "notebooks").with_suffix("").as_posix()
 
 
 def make_job(plan: Plan, values: dict[str, Any], source: Path, is_main: bool = True) -> Job:
+    """Name the page and the record of one run.
+
+    Parameters
+    ----------
+    plan : Plan
+        The notebook and its run plan.
+    values : dict
+        The values that replace the notebook's defaults.
+    source : pathlib.Path
+        The book's source.
+    is_main : bool, default True
+        Whether the run takes the notebook's own page. If not, its page is named after its
+        record.
+
+    Returns
+    -------
+    Job
+        The run.
+    """
     record = record_name(plan.name, parameters.defaults(plan.notebook) | values, source)
-    page = main_page(plan, source) + ("" if is_main else f"-{record.removeprefix(plan.name + '_')}")
+    page = main_page(plan, source)
+    if not is_main:
+        page += "-" + record.removeprefix(f"{plan.name}_")
     return Job(plan, page, values, record)
 
 
@@ -63,10 +138,31 @@ def list_jobs(
     only: Sequence[str],
     typed: Mapping[str, str],
     paper_counts: bool,
-    say: Callable[[str], None],
+    log: Callable[[str], None],
     every_finding: bool = False,
 ) -> list[Job]:
-    """The runs of a build. With `every_finding`, no findings page is left out by `only`."""
+    """Turn a build's options into its runs, and refuse options that cannot be met.
+
+    Parameters
+    ----------
+    folders : Folders
+        The build's folders.
+    only : sequence of str
+        The chapters or notebooks to run. If it is empty, all run.
+    typed : mapping of str to str
+        Parameters as the user typed them.
+    paper_counts : bool
+        Whether to run every repeat that a paper states.
+    log : callable
+        Takes a line about each planned dataset that is absent.
+    every_finding : bool, default False
+        Whether to run all findings pages, whatever `only` says.
+
+    Returns
+    -------
+    list of Job
+        The runs, in the order in which they should start.
+    """
     plans = _chosen(read_plans(folders.source), only, every_finding)
     parameters.check_names(typed, [name for p in plans for name in parameters.defaults(p.notebook)])
     if typed.get("cohort", PHANTOM) != PHANTOM:
@@ -74,7 +170,7 @@ def list_jobs(
     elif folders.data and "cohort" not in typed:
         _check_data(plans, folders, only)
 
-    jobs = [job for plan in plans for job in _jobs_of(plan, typed, paper_counts, folders, say)]
+    jobs = [job for plan in plans for job in _jobs_of(plan, typed, paper_counts, folders, log)]
     unplanned = {job.plan.name for job in jobs if _is_users(job.record)}
     for plan in plans:
         if plan.name.startswith(FINDINGS) and unplanned & set(plan.reads):
@@ -84,15 +180,24 @@ def list_jobs(
 
 
 def ordinary_jobs(plans: Sequence[Plan], folders: Folders) -> list[Job]:
-    """The runs that a build makes when given no parameter, with or without its data folder."""
-    return [
-        job
-        for plan in plans
-        for data in {None, folders.data}
-        for paper_counts in (False, True)
-        for job in _jobs_of(plan, {}, paper_counts, replace(folders, data=data), lambda _: None)
-        if not _is_users(job.record)
-    ]
+    """List the runs that a build makes when given no parameter, with or without its data.
+
+    Parameters
+    ----------
+    plans : sequence of Plan
+        The notebooks to list the runs of.
+    folders : Folders
+        The build's folders.
+
+    Returns
+    -------
+    list of Job
+        The runs, with and without the papers' repeat counts.
+    """
+    jobs = []
+    for plan, data, paper_counts in product(plans, {None, folders.data}, (False, True)):
+        jobs += _jobs_of(plan, {}, paper_counts, replace(folders, data=data), lambda _: None)
+    return [job for job in jobs if not _is_users(job.record)]
 
 
 def _is_users(record: str) -> bool:
@@ -105,15 +210,16 @@ def _jobs_of(
     typed: Mapping[str, str],
     paper_counts: bool,
     folders: Folders,
-    say: Callable[[str], None],
+    log: Callable[[str], None],
 ) -> list[Job]:
+    """List one notebook's runs. The last is its main run."""
     defaults = parameters.defaults(plan.notebook)
     given = {
         name: parameters.parse(name, text, defaults[name])
         for name, text in typed.items()
         if name in defaults
     }
-    runs = _public_runs(plan, given, folders, say) or [{}]
+    runs = _public_runs(plan, given, folders, log) or [{}]
     is_lesson = "showcase" in defaults and not plan.runs and not defaults["showcase"]
     if is_lesson and (showcase := example_cohort(folders.data)):
         runs = [{"showcase": showcase}]
@@ -126,6 +232,7 @@ def _jobs_of(
 
 
 def _chosen(plans: Mapping[str, Plan], only: Sequence[str], every_finding: bool) -> list[Plan]:
+    """Choose the notebooks that `only` names, and the pages that show their results."""
     chapters = sorted({plan.chapter for plan in plans.values()})
     for name in only:
         if name not in chapters and name not in plans:
@@ -143,23 +250,20 @@ def _chosen(plans: Mapping[str, Plan], only: Sequence[str], every_finding: bool)
 def _check_data(plans: Sequence[Plan], folders: Folders, only: Sequence[str]) -> None:
     """Refuses a data folder that has nothing for the book, or for a chapter asked for by name."""
     for chapter in only or [""]:
-        mine = [plan for plan in plans if chapter in ("", plan.chapter, plan.name)]
-        runs = [run for plan in mine for run in plan.public_runs]
-        for_lessons = not chapter and example_cohort(folders.data)
-        if (
-            runs
-            and not for_lessons
-            and not any(_present(run, folders).get("cohort") for run in runs)
-        ):
-            known = public_cohorts(folders.source)
-            names = [run.parameters["cohort"] for run in runs]
-            wanted = sorted(
-                {known[form].path for n in names for form in (n, known[n].full) if form}
-            )
-            raise FileNotFoundError(
-                f"{folders.data} has no cohort for {chapter or 'any chapter'}: none of "
-                f"{', '.join(wanted)}. `radlib fetch` fills a data folder."
-            )
+        if not chapter and example_cohort(folders.data):
+            continue  # the lessons use it
+        chosen = [plan for plan in plans if chapter in ("", plan.chapter, plan.name)]
+        runs = [run for plan in chosen for run in plan.public_runs]
+        if not runs or any("cohort" in _present(run, folders) for run in runs):
+            continue
+        known = public_cohorts(folders.source)
+        reduced = [run.parameters["cohort"] for run in runs]
+        full = [known[name].full for name in reduced]
+        wanted = sorted({known[name].path for name in [*reduced, *full] if name})
+        raise FileNotFoundError(
+            f"{folders.data} has no cohort for {chapter or 'any chapter'}: none of "
+            f"{', '.join(wanted)}. `radlib fetch` fills a data folder."
+        )
 
 
 def _present(run: PlannedRun, folders: Folders) -> dict[str, Any]:
@@ -175,8 +279,9 @@ def _present(run: PlannedRun, folders: Folders) -> dict[str, Any]:
 
 
 def _public_runs(
-    plan: Plan, given: dict[str, Any], folders: Folders, say: Callable[[str], None]
+    plan: Plan, given: dict[str, Any], folders: Folders, log: Callable[[str], None]
 ) -> list[dict[str, Any]]:
+    """Give the parameters of each planned run whose cohort is in the data folder."""
     if "cohort" in given:
         return [
             _present(run, folders) for run in runs_on(given["cohort"], plan, folders.source)[-1:]
@@ -186,7 +291,7 @@ def _public_runs(
         found = _present(run, folders)
         for name in run.parameters.keys() - found.keys():
             outcome = "the recorded results stand" if name == "cohort" else f"{name} is not set"
-            say(f"{plan.name}: {run.parameters[name]} is not in the data folder, so {outcome}")
+            log(f"{plan.name}: {run.parameters[name]} is not in the data folder, so {outcome}")
         # A given parameter can make two planned runs one.
         if "cohort" in found and found | given not in runs:
             runs.append(found | given)

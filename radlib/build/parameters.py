@@ -13,6 +13,18 @@ import yaml
 
 
 def read_notebook(path: Path) -> Any:
+    """Read a notebook without validating it.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        The notebook's file.
+
+    Returns
+    -------
+    nbformat.NotebookNode
+        The notebook, in version 4 of the format.
+    """
     # `nbformat.read` also validates, which takes ten times as long. papermill does that.
     try:
         return nbformat.convert(nbformat.reader.reads(path.read_text(encoding="utf-8")), 4)
@@ -21,17 +33,53 @@ def read_notebook(path: Path) -> Any:
 
 
 def has_tag(cell: Any, tag: str) -> bool:
+    """Say whether a cell has a tag.
+
+    Parameters
+    ----------
+    cell : nbformat.NotebookNode
+        A cell of a notebook.
+    tag : str
+        A tag such as ``"parameters"`` or ``"solution"``.
+
+    Returns
+    -------
+    bool
+        True if the cell has it.
+    """
     return tag in cell.metadata.get("tags", [])
 
 
 def code_cells(notebook: Any) -> list[Any]:
-    """The author's code cells, without the one that papermill adds to a run."""
+    """List the author's code cells, without the one that papermill adds to a run.
+
+    Parameters
+    ----------
+    notebook : nbformat.NotebookNode
+        A source notebook, or an executed one.
+
+    Returns
+    -------
+    list of nbformat.NotebookNode
+        The cells, in order.
+    """
     code = (cell for cell in notebook.cells if cell.cell_type == "code")
     return [cell for cell in code if not has_tag(cell, "injected-parameters")]
 
 
 def syntax_of(notebook: Path) -> list[ast.AST]:
-    """Every node of a notebook's code. A cell with a %magic is passed over."""
+    """Parse a notebook's code. A cell with a %magic is passed over.
+
+    Parameters
+    ----------
+    notebook : pathlib.Path
+        The notebook's file.
+
+    Returns
+    -------
+    list of ast.AST
+        Every node of every code cell.
+    """
     nodes: list[ast.AST] = []
     for cell in code_cells(read_notebook(notebook)):
         with suppress(SyntaxError):
@@ -39,11 +87,19 @@ def syntax_of(notebook: Path) -> list[ast.AST]:
     return nodes
 
 
-def imports_of(notebook: Path) -> list[ast.Import | ast.ImportFrom]:
-    return [node for node in syntax_of(notebook) if isinstance(node, ast.Import | ast.ImportFrom)]
-
-
 def defaults(notebook: Path) -> dict[str, Any]:
+    """Read the values in a notebook's parameters cell, without running it.
+
+    Parameters
+    ----------
+    notebook : pathlib.Path
+        The notebook's file.
+
+    Returns
+    -------
+    dict
+        The default of each parameter. A tuple becomes a list, as it does in papermill.
+    """
     cells = [cell for cell in read_notebook(notebook).cells if has_tag(cell, "parameters")]
     try:
         found = {
@@ -57,6 +113,15 @@ def defaults(notebook: Path) -> dict[str, Any]:
 
 
 def check_names(given: Iterable[str], known: Iterable[str]) -> None:
+    """Refuse a parameter that no notebook has, and suggest the closest that one has.
+
+    Parameters
+    ----------
+    given : iterable of str
+        The names that the user gave.
+    known : iterable of str
+        The names of the notebooks' parameters.
+    """
     known = sorted(set(known))
     for name in given:
         if name not in known:
@@ -69,7 +134,22 @@ def check_names(given: Iterable[str], known: Iterable[str]) -> None:
 
 
 def parse(name: str, typed: str, default: Any) -> Any:
-    """What was typed, as the type of the parameter's default."""
+    """Convert typed text to the type of a parameter's default.
+
+    Parameters
+    ----------
+    name : str
+        The parameter's name, for the error message.
+    typed : str
+        The text. A list may be typed with or without its brackets.
+    default : object
+        The parameter's value in the notebook.
+
+    Returns
+    -------
+    object
+        The value.
+    """
     if isinstance(default, str):
         return typed
     try:
@@ -85,7 +165,20 @@ def parse(name: str, typed: str, default: Any) -> Any:
 
 
 def with_values(source: str, values: Mapping[str, Any]) -> str:
-    """A parameters cell rewritten to show the values of a run in place of the defaults."""
+    """Rewrite a parameters cell to show the values of a run in place of the defaults.
+
+    Parameters
+    ----------
+    source : str
+        The cell's code.
+    values : mapping
+        The values that differ from the defaults.
+
+    Returns
+    -------
+    str
+        The new code, with the same comments.
+    """
     lines = source.encode().splitlines()  # the parser counts columns in bytes
     for name, old in reversed(_assignments(source)):
         if name in values:

@@ -1,131 +1,274 @@
-"""The reference: an entry for whatever the notebooks use of radlib, from docstring and source."""
+"""The reference pages, which Sphinx fills from docstrings.
+
+Each package that has an ``__all__`` gets one page. This module only lists the names on it, which
+it reads from the files, since importing them all takes seconds. autosummary makes the table,
+autodoc and numpydoc make the entries, and viewcode adds the source.
+"""
 
 import ast
-import inspect
-import re
 import textwrap
-from collections.abc import Iterable
-from importlib import import_module
-from itertools import groupby
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
-from typing import Any
 
 from radlib.build.parameters import syntax_of
 from radlib.folders import PACKAGE
 
 FOLDER = "reference"
-DOCTEST = re.compile(r"^ *>>>.*(?:\n.+)*", re.MULTILINE)
+EXTENSIONS = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.viewcode",
+    "numpydoc",
+    "radlib.build.extension",
+]
+SETTINGS = {
+    "add_module_names": False,
+    "autodoc_default_options": {"members": True, "member-order": "bysource"},
+    "autodoc_inherit_docstrings": False,
+    "autodoc_preserve_defaults": True,
+    "autodoc_typehints": "none",  # the docstrings give the types, in words
+    "autosummary_generate": False,  # a page for each name would double the time to render
+    "default_role": "literal",
+    "numpydoc_show_class_members": False,
+    "toc_object_entries_show_parents": "hide",
+}
 
 
-def used_by(notebook: Path) -> dict[str, Any]:
-    """radlib's functions and classes that a notebook names, by their full names."""
-    nodes = syntax_of(notebook)
-    names: dict[str, Any] = {}
-    for node in nodes:
-        if isinstance(node, ast.Import | ast.ImportFrom) and " radlib" in ast.unparse(node):
-            try:
-                exec(ast.unparse(node), {}, names)
-            except ImportError:  # running the notebook reports it
-                continue
+@dataclass(frozen=True)
+class Definition:
+    """The place where a function, a class or a constant is defined.
 
-    def value(node: ast.AST) -> Any:
-        if isinstance(node, ast.Attribute):
-            owner = value(node.value)
-            return getattr(owner, node.attr, None) if inspect.ismodule(owner) else None
-        return names.get(getattr(node, "id", ""))
+    Parameters
+    ----------
+    module : str
+        The module whose file holds the definition.
+    name : str
+        Its name there.
+    kind : {"function", "class", "data"}
+        Which of autodoc's directives describes it.
+    code : str, optional
+        For a constant, the statement that sets it.
+    """
 
-    return _entries(value(node) for node in nodes if isinstance(node, ast.Name | ast.Attribute))
+    module: str
+    name: str
+    kind: str
+    code: str = ""
 
 
-def _entries(values: Iterable[Any]) -> dict[str, Any]:
-    """An instance stands for its class, and a compiled kernel for its Python function."""
+def public_names() -> dict[str, list[str]]:
+    """Read the ``__all__`` of every package that has one, from its stub if it is lazy.
+
+    Returns
+    -------
+    dict of str to list of str
+        The public names of each package. A package comes before those inside it.
+    """
     found = {}
-    for value in values:
-        thing = inspect.unwrap(value) if callable(value) else value
-        thing = thing if inspect.isclass(thing) or inspect.isfunction(thing) else type(thing)
-        if thing.__module__.startswith("radlib.") and thing.__qualname__.isidentifier():
-            found[f"{thing.__module__}.{thing.__name__}"] = thing
+    for file in PACKAGE.rglob("__init__.py"):
+        package = _dotted(file.parent)
+        for statement in _tree(_file_of(package) or file).body:
+            if isinstance(statement, ast.Assign) and _assigned(statement) == ["__all__"]:
+                found[package] = ast.literal_eval(statement.value)
     return dict(sorted(found.items()))
 
 
-def with_results(entries: dict[str, Any]) -> dict[str, Any]:
-    """Adds the classes that these give back, since a notebook calls their methods too."""
-    named = []
-    for thing in entries.values():
-        typed = [vars(thing).get("__annotations__", {})] if inspect.isclass(thing) else []
-        functions = _methods(thing).values() if inspect.isclass(thing) else [thing]
-        typed += [function.__annotations__.get("return") for function in functions]
-        namespace = vars(import_module(thing.__module__))
-        named += [namespace.get(word) for word in re.findall(r"\b[A-Z]\w+", str(typed))]
-    more = entries | _entries(filter(inspect.isclass, named))
-    return dict(sorted(more.items())) if len(more) == len(entries) else with_results(more)
+def entries() -> dict[Definition, str]:
+    """Choose where each public definition is described. Some are public in two packages.
+
+    Returns
+    -------
+    dict of Definition to str
+        The full name of each one's entry, such as ``"radlib.learn.Forest"``.
+    """
+    found: dict[Definition, str] = {}
+    for package, names in public_names().items():
+        for name in names:
+            if definition := _definition_of(package, name):
+                found.setdefault(definition, f"{package}.{name}")
+    return found
 
 
-def _methods(kind: type) -> dict[str, Any]:
-    public = {name: x for name, x in vars(kind).items() if not name.startswith("_")}
-    plain = {
-        name: getattr(x, "fget", None) or getattr(x, "func", None) or getattr(x, "__func__", x)
-        for name, x in public.items()
+def pages(known: Mapping[Definition, str]) -> dict[str, str]:
+    """Write the reStructuredText of the reference.
+
+    Parameters
+    ----------
+    known : mapping of Definition to str
+        The result of `entries`.
+
+    Returns
+    -------
+    dict of str to str
+        The text of each page, by its place in the site, such as ``"reference/learn"``.
+    """
+    texts = {}
+    for package, names in public_names().items():
+        if names:
+            inner = package.split(".")[1:] or ["api"]
+            place = "/".join([FOLDER, *inner])
+            texts[place] = _page(place, package, names, known)
+    return texts
+
+
+def used_by(notebook: Path, known: Mapping[Definition, str]) -> list[str]:
+    """Find the entries for what a notebook uses of radlib.
+
+    Parameters
+    ----------
+    notebook : pathlib.Path
+        The notebook's file.
+    known : mapping of Definition to str
+        The result of `entries`.
+
+    Returns
+    -------
+    list of str
+        The full name of each entry, in the alphabetical order of the short names.
+    """
+    nodes = syntax_of(notebook)
+    imported = {}  # from a name in the notebook to the dotted name that it stands for
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            imported |= {alias.asname or alias.name: alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                imported[alias.asname or alias.name] = f"{node.module}.{alias.name}"
+
+    used = set()
+    for node in nodes:
+        if isinstance(node, ast.Name | ast.Attribute):
+            first, dot, rest = ast.unparse(node).partition(".")
+            module, _, name = f"{imported.get(first, '')}{dot}{rest}".rpartition(".")
+            definition = _definition_of(module, name)
+            if definition and definition in known:
+                used.add(known[definition])
+    return sorted(used, key=lambda entry: (entry.rpartition(".")[2].lower(), entry))
+
+
+def recipe_modules() -> dict[str, Path]:
+    """List the modules of the recipes, public or not.
+
+    Returns
+    -------
+    dict of str to pathlib.Path
+        The file of each module, by its dotted name.
+    """
+    modules = {}
+    for file in (PACKAGE / "recipes").rglob("[!.]*.py"):
+        is_lazy_package = file.with_suffix(".pyi").exists()  # which holds no code
+        if not is_lazy_package:
+            modules[_dotted(file.with_suffix("")).removesuffix(".__init__")] = file
+    return dict(sorted(modules.items()))
+
+
+def _page(place: str, package: str, names: list[str], known: Mapping[Definition, str]) -> str:
+    """Write a package's page: its docstring, a table of its names, and their entries."""
+    rows, described, constants = [], [], []
+    for name in names:
+        definition = _definition_of(package, name)
+        if definition is None:  # a subpackage, which has its own page
+            rows.append(name)
+        elif known[definition] != f"{package}.{name}":  # its entry is on another page
+            rows.append(f"~{known[definition]}")
+        elif definition.kind == "data":
+            constants.append(_constant(definition))
+        else:
+            rows.append(name)
+            described.append(f".. auto{definition.kind}:: {name}")
+
+    blocks = [_heading(package, "="), f".. automodule:: {package}\n   :no-members:"]
+    if rows:
+        blocks.append(".. autosummary::\n   :nosignatures:\n\n" + _indented("\n".join(rows)))
+    sections = {
+        "Functions and classes": described,
+        "Constants": constants,
+        "Source code": _links_to_source(place, package),
     }
-    return {name: x for name, x in plain.items() if inspect.isfunction(x)}
+    for title, section in sections.items():
+        if section:
+            blocks += [_heading(title, "-"), *section]
+    return "\n\n".join(blocks) + "\n"
 
 
-def link(name: str) -> str:
-    return f"{{ref}}`{name.rpartition('.')[2]} <{_label(name)}>`"
+def _constant(definition: Definition) -> str:
+    """Show a constant as it is written. autodoc would give the docstring of its type."""
+    code = ".. code-block:: python\n\n" + _indented(definition.code)
+    return f".. py:data:: {definition.name}\n\n{_indented(code)}"
 
 
-def _label(name: str) -> str:
-    """Sphinx ignores a label's letter case, which alone tells `Paper` from `paper`."""
-    return name + ("-class" if name.rpartition(".")[2][0].isupper() else "")
+def _links_to_source(place: str, package: str) -> list[str]:
+    """List the recipes' modules that lie in a package, each with its docstring's first line."""
+    if not package.startswith("radlib.recipes"):
+        return []
+    to_root = "../" * place.count("/")
+    links = []
+    for module, file in recipe_modules().items():
+        if f"{module}.".startswith(f"{package}."):
+            address = f"{to_root}_modules/{module.replace('.', '/')}.html"
+            summary = (ast.get_docstring(_tree(file)) or "").partition("\n")[0]
+            links.append(f"- `{module.removeprefix('radlib.recipes.')} <{address}>`__: {summary}")
+    return links
 
 
-def pages(entries: dict[str, Any]) -> dict[str, str]:
-    """A Markdown page for each part of radlib, by its place in the site."""
-    made = {}
-    for part, names in groupby(entries, lambda name: name.split(".")[1]):
-        about = inspect.getdoc(import_module(f"radlib.{part}")) or ""
-        text = [f"# radlib.{part}", _prose(about), *(_entry(name, entries[name]) for name in names)]
-        made[f"{FOLDER}/{part}"] = "\n\n".join(text) + "\n"
-    return made
+def _heading(title: str, underline: str) -> str:
+    return f"{title}\n{underline * len(title)}"
 
 
-def _entry(name: str, thing: Any) -> str:
-    source = textwrap.dedent(inspect.getsource(thing))
-    definition: Any = ast.parse(source).body[0]
-    lines = [f"({_label(name)})=\n## `{thing.__name__}`"]
-    lines.append(_described(definition, f"from {thing.__module__} import {thing.__name__}\n\n"))
-    for method in definition.body if inspect.isclass(thing) else []:
-        if isinstance(method, ast.FunctionDef) and not method.name.startswith("_"):
-            lines += [f"### `{thing.__name__}.{method.name}`", _described(method)]
-    file = Path(inspect.getfile(thing)).relative_to(PACKAGE.parent).as_posix()
-    code = f"````python\n{source}````"
-    lines.append(f"<details><summary>Source, from {file}</summary>\n\n{code}\n\n</details>")
-    return "\n\n".join(lines)
+def _indented(text: str) -> str:
+    return textwrap.indent(text, "   ")
 
 
-def _described(definition: ast.FunctionDef | ast.ClassDef, preamble: str = "") -> str:
-    """How it is called, and its docstring."""
-    if isinstance(definition, ast.ClassDef):
-        fields = (line for line in definition.body if isinstance(line, ast.AnnAssign))
-        own = [line for line in definition.body if getattr(line, "name", "") == "__init__"]
-        takes = ast.unparse(own[0].args) if own else ", ".join(map(ast.unparse, fields))  # type: ignore[attr-defined]
-        call = f"{definition.name}({takes})"
-    else:
-        gives = f" -> {ast.unparse(definition.returns)}" if definition.returns else ""
-        is_value = any("property" in ast.unparse(mark) for mark in definition.decorator_list)
-        call = definition.name + ("" if is_value else f"({ast.unparse(definition.args)})") + gives
-    call = re.sub(r"\((self|cls)\b(, )?", "(", call)
-    return f"```python\n{preamble}{call}\n```\n\n{_prose(ast.get_docstring(definition) or '')}"
+def _dotted(path: Path) -> str:
+    """Turn a path inside the package into a module's name."""
+    return ".".join(path.relative_to(PACKAGE.parent).parts)
 
 
-def _prose(docstring: str) -> str:
-    """A docstring as Markdown, in which only its code is special."""
+def _definition_of(module: str, name: str) -> Definition | None:
+    """Follow ``from module import name`` through any further imports to a definition in radlib."""
+    file = _file_of(module)
+    if file is None:
+        return None
+    for statement in _tree(file).body:
+        if isinstance(statement, ast.FunctionDef) and statement.name == name:
+            return Definition(module, name, "function")
+        if isinstance(statement, ast.ClassDef) and statement.name == name:
+            return Definition(module, name, "class")
+        if name in _assigned(statement):
+            lines = file.read_text(encoding="utf-8").splitlines()
+            code = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
+            return Definition(module, name, "data", code)
+        if isinstance(statement, ast.ImportFrom):
+            written = "." * statement.level + (statement.module or "")
+            origin = resolve_name(written, _dotted(file.parent))
+            for alias in statement.names:
+                if (alias.asname or alias.name) == name and origin != module:
+                    return _definition_of(origin, alias.name)
+    return None
 
-    def plain(text: str) -> str:
-        spans = re.split(r"(`[^`]*`|(?:^ {4}.*\n?)+)", text, flags=re.MULTILINE)
-        spans[::2] = [re.sub(r"([*_$<#\\\[{])", r"\\\1", span) for span in spans[::2]]
-        return "".join(spans)
 
-    examples = [f"```pycon\n{textwrap.dedent(found)}\n```" for found in DOCTEST.findall(docstring)]
-    texts = map(plain, DOCTEST.split(docstring))
-    return "".join(text + example for text, example in zip(texts, [*examples, ""], strict=True))
+def _assigned(statement: ast.stmt) -> list[str]:
+    """List the names that a statement assigns to."""
+    if isinstance(statement, ast.AnnAssign):
+        return [ast.unparse(statement.target)]
+    targets = statement.targets if isinstance(statement, ast.Assign) else []
+    nodes = [node for target in targets for node in ast.walk(target)]  # `a, b = ...` has two
+    return [node.id for node in nodes if isinstance(node, ast.Name)]
+
+
+def _file_of(module: str) -> Path | None:
+    """Find the file of one of radlib's modules. For a lazy package, that is its stub."""
+    first, *parts = module.split(".")
+    if first != "radlib" or not all(part.isidentifier() for part in parts):
+        return None
+    stem = PACKAGE.joinpath(*parts)
+    files = (stem / "__init__.pyi", stem / "__init__.py", stem.with_suffix(".py"))
+    return next((file for file in files if file.is_file()), None)
+
+
+@cache
+def _tree(file: Path) -> ast.Module:
+    return ast.parse(file.read_text(encoding="utf-8"))

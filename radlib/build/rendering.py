@@ -1,20 +1,24 @@
-"""Runs Jupyter Book on a folder. It ends if its stdin closes."""
+"""Runs Jupyter Book in a process of its own: ``python rendering.py FOLDER BUILD_PID``."""
 
 import gc
 import os
 import sys
 from threading import Thread
 
+import psutil
 
-def end_with_the_build() -> None:
-    os.read(0, 1)
+
+def _end_with(build: psutil.Process) -> None:
+    """End this process when the build has ended, even if the build was killed."""
+    build.wait()
     os._exit(1)
 
 
 if __name__ == "__main__":
-    Thread(target=end_with_the_build, daemon=True).start()
+    folder, build_pid = sys.argv[1:]
+    Thread(target=_end_with, args=[psutil.Process(int(build_pid))], daemon=True).start()
     gc.set_threshold(100_000)  # a page's tree is large, and none of it is garbage
 
     from jupyter_book.cli.main import main
 
-    main(["build", sys.argv[1], "--warningiserror", "--keep-going", "-q"])
+    main(["build", folder, "--warningiserror", "--keep-going", "-q"])

@@ -5,14 +5,27 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from radlib.build.book import checked_folders, claim, run_jobs, say
+from radlib.build.book import checked_folders, claim_output, log, run_jobs
 from radlib.build.jobs import list_jobs
 from radlib.folders import data_folder, out_folder, source_folder
 from radlib.report.plans import read_plans
 
 
 def record_results(names: Sequence[str], data: Path, source: Path, out: Path) -> None:
-    """Writes the records named, or all. A name that is no record's stands for a chapter's."""
+    """Run analyses with the papers' repeat counts, and copy their records to ``book/results``.
+
+    Parameters
+    ----------
+    names : sequence of str
+        The records to write. A name that is no record's stands for all of a chapter's. If there
+        are no names, every record whose data are present is written.
+    data : pathlib.Path
+        The folder of public datasets.
+    source : pathlib.Path
+        The book's source.
+    out : pathlib.Path
+        The folder to run the notebooks in.
+    """
     folders = checked_folders(source, out, data)
     plans = {run.record: plan for plan in read_plans(source).values() for run in plan.public_runs}
     wanted = set() if names else set(plans)
@@ -22,14 +35,14 @@ def record_results(names: Sequence[str], data: Path, source: Path, out: Path) ->
             raise ValueError(f"There is no record {name!r}. Choose from {', '.join(plans)}.")
         wanted |= {name} if name in plans else of_chapter
     notebooks = sorted({plans[record].name for record in wanted}) if names else []
-    jobs = [job for job in list_jobs(folders, notebooks, {}, True, say) if job.record in wanted]
+    jobs = [job for job in list_jobs(folders, notebooks, {}, True, log) if job.record in wanted]
     if lacking := (set(names) & wanted) - {job.record for job in jobs}:
         raise FileNotFoundError(f"{data} lacks the cohort for {', '.join(sorted(lacking))}.")
-    claim(folders.out)
-    run_jobs(jobs, folders)
-    for job in jobs:
-        shutil.copy(out / "results" / f"{job.record}.json", source / "book" / "results")
-        say(f"Recorded book/results/{job.record}.json")
+    with claim_output(folders.out):
+        run_jobs(jobs, folders)
+        for job in jobs:
+            shutil.copy(out / "results" / f"{job.record}.json", source / "book" / "results")
+            log(f"Recorded book/results/{job.record}.json")
 
 
 if __name__ == "__main__":

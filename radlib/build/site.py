@@ -1,5 +1,6 @@
 """The folder html/: rendered from nothing each time, around any files that the user keeps in it."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -11,64 +12,80 @@ from radlib.build.execute import BuildError
 from radlib.build.jobs import Folders
 from radlib.build.staging import EXTRA, stage
 from radlib.outputs import LIST, output_folder
+from radlib.outputs.swap import clear_abandoned_drafts
 
 SCRATCH = ".site"
 MADE_FROM = ".made-from"
 
 
 def render(folders: Folders, force: bool = False) -> None:
+    """Render the executed notebooks, the prose and the reference, unless none has changed.
+
+    Parameters
+    ----------
+    folders : Folders
+        The build's folders. The site goes into ``html`` in the output folder.
+    force : bool, default False
+        Whether to replace a page that radlib did not write, or that was edited since.
+    """
     site, book = folders.out / "html", folders.out / SCRATCH
     try:
         stage(book, folders)
-        checksum = checksums.of_path(book)
-        if (site / MADE_FROM).exists() and (site / MADE_FROM).read_text() == checksum:
+        # The reference shows radlib's docstrings and source, so they count too.
+        checksum = checksums.of_value([checksums.of_path(book), checksums.of_radlib()])
+        if (site / MADE_FROM).exists() and (site / MADE_FROM).read_text("utf-8") == checksum:
             return
         _run_jupyter_book(book)
         with output_folder(site, force) as draft:
             draft.rmdir()
             (book / "_build" / "html").rename(draft)
             shutil.copytree(book / EXTRA, draft, dirs_exist_ok=True)
-            (draft / MADE_FROM).write_text(checksum)
+            (draft / MADE_FROM).write_text(checksum, "utf-8")
     finally:
         shutil.rmtree(book, ignore_errors=True)
 
 
 def _run_jupyter_book(book: Path) -> None:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("rendering.py")), str(book)]
-    pipe = subprocess.PIPE
-    with subprocess.Popen(
-        command, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, text=True
-    ) as process:
-        log = "".join(process.stdout or [])
-        failed = process.wait()
-    if failed:
-        log = re.sub(r"\x1b\[[\d;]*m", "", log).replace(f"{book}/", "")
-        warnings = [line for line in log.splitlines() if re.search("WARNING|ERROR", line)]
+    """Render a staged book. Any warning of Sphinx's is an error."""
+    script = Path(__file__).with_name("rendering.py")
+    # Jupyter Book opens some files in the system's encoding, which on Windows is not UTF-8.
+    command = [sys.executable, "-P", "-X", "utf8", str(script), str(book), str(os.getpid())]
+    finished = subprocess.run(
+        command,
+        input="",
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if finished.returncode:
+        log = re.sub(r"\x1b\[[\d;]*m", "", finished.stdout)  # colours
+        log = log.replace(f"{book}{os.sep}", "")
+        warnings = [line for line in log.splitlines() if re.search("WARNING|ERROR|CRITICAL", line)]
         raise BuildError("The site did not render:\n" + ("\n".join(warnings) or log))
 
 
 def clear_site(out: Path) -> None:
+    """Remove radlib's own files from the site, and keep the user's.
+
+    Parameters
+    ----------
+    out : pathlib.Path
+        The build's output folder.
+    """
     if (out / "html" / LIST).exists():  # written first, so a half-moved site has it too
         with output_folder(out / "html"):
             pass
 
 
 def clear_leftovers(out: Path) -> None:
-    """Removes what a killed build left, and a site from before radlib listed its own files."""
-    site = out / "html"
-    folders, files = [*out.glob(f"{SCRATCH}-*"), out / SCRATCH, site / ".partial"], []
-    if (site / MADE_FROM).exists() and not (site / LIST).exists():
-        sources = (path.relative_to(site / "_sources") for path in site.glob("_sources/**/*.*"))
-        names = [MADE_FROM, ".buildinfo", "objects.inv", "searchindex.js", "ledger.csv"]
-        names += ["genindex.html", "search.html", *(str(s.with_suffix(".html")) for s in sources)]
-        files = [site / name for name in names]
-        folders += [site / f"_{name}" for name in ("images", "sources", "static")]
-        folders.append(site / "_sphinx_design_static")
-        ledgers = [
-            path.read_bytes() for path in (*out.glob("ledger.csv"), *site.glob("ledger.csv"))
-        ]
-        files += [out / "ledger.csv"] * (len(ledgers) == 2 and ledgers[0] == ledgers[1])
-    for folder in folders:
-        shutil.rmtree(folder, ignore_errors=True)
-    for file in files:
-        file.unlink(missing_ok=True)
+    """Remove the half-rendered pages that a killed build left, which may show patients.
+
+    Parameters
+    ----------
+    out : pathlib.Path
+        The build's output folder.
+    """
+    shutil.rmtree(out / SCRATCH, ignore_errors=True)
+    if (out / "html").is_dir():
+        clear_abandoned_drafts(out / "html")

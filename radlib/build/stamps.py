@@ -16,6 +16,24 @@ from radlib.outputs import whole_file
 
 @dataclass(frozen=True)
 class Stamp:
+    """What one run was made from.
+
+    Parameters
+    ----------
+    notebook : str
+        The notebook's name.
+    page : str
+        The run's place in the site.
+    parameters : dict
+        The values that replaced the notebook's defaults.
+    record : str
+        The name that its results are saved under.
+    code : str
+        The checksum of the notebook's code cells. It is empty until the run has ended.
+    inputs : str
+        The checksum of all else that it used: radlib, libraries, data and earlier runs.
+    """
+
     notebook: str
     page: str
     parameters: dict[str, Any]
@@ -24,15 +42,54 @@ class Stamp:
     inputs: str
 
     def is_of(self, job: Job) -> bool:
+        """Say whether this is the stamp of a job, however old its code and data are.
+
+        Parameters
+        ----------
+        job : Job
+            A run that a build wants.
+
+        Returns
+        -------
+        bool
+            True if the page, the record and the parameters are the same.
+        """
         return (self.page, self.record, self.parameters) == (job.page, job.record, job.parameters)
 
 
 def executed_path(page: str, out: Path) -> Path:
+    """Give the place of a run's executed notebook.
+
+    Parameters
+    ----------
+    page : str
+        The run's place in the site.
+    out : pathlib.Path
+        The build's output folder.
+
+    Returns
+    -------
+    pathlib.Path
+        The file, which need not exist.
+    """
     return out / "notebooks" / f"{page}.ipynb"
 
 
 def code_checksum(notebook: Path) -> str:
-    """Leaves the prose out: a page takes that from the source, so editing it runs nothing."""
+    """Compute the checksum of a notebook's code cells.
+
+    A page takes its prose from the source, so editing the prose runs nothing again.
+
+    Parameters
+    ----------
+    notebook : pathlib.Path
+        The notebook's file.
+
+    Returns
+    -------
+    str
+        The checksum.
+    """
     return checksums.of_value(_code(notebook))
 
 
@@ -41,6 +98,22 @@ def _code(notebook: Path) -> list[str]:
 
 
 def stamp_for(job: Job, upstream: Iterable[Stamp], folders: Folders) -> Stamp:
+    """Make the stamp that a job would get if it ran now.
+
+    Parameters
+    ----------
+    job : Job
+        The run.
+    upstream : iterable of Stamp
+        The stamps of the runs whose records it reads.
+    folders : Folders
+        The build's folders.
+
+    Returns
+    -------
+    Stamp
+        A stamp that equals the stored one only if nothing has changed.
+    """
     values = defaults(job.plan.notebook) | job.parameters
     source = folders.source
     inputs = [
@@ -82,18 +155,47 @@ def _stamp_path(page: str, out: Path) -> Path:
 
 
 def read_stamps(out: Path) -> dict[str, Stamp]:
+    """Read the stamps of earlier runs.
+
+    Parameters
+    ----------
+    out : pathlib.Path
+        The build's output folder.
+
+    Returns
+    -------
+    dict of str to Stamp
+        The stamp of each page.
+    """
     paths = sorted((out / "stamps").rglob("[!.]*.json"))
     stamps = [Stamp(**json.loads(path.read_text(encoding="utf-8"))) for path in paths]
     return {stamp.page: stamp for stamp in stamps}
 
 
 def write_stamp(stamp: Stamp, out: Path) -> None:
+    """Store a stamp in place of any earlier one for its page.
+
+    Parameters
+    ----------
+    stamp : Stamp
+        The stamp.
+    out : pathlib.Path
+        The build's output folder.
+    """
     with whole_file(_stamp_path(stamp.page, out)) as draft:
         draft.write_text(json.dumps(asdict(stamp)), encoding="utf-8")
 
 
 def discard(stamp: Stamp, out: Path) -> None:
-    """Removes a run, so that its record cannot pass for a newer one's."""
+    """Remove a run, so that its record cannot pass for a newer one's.
+
+    Parameters
+    ----------
+    stamp : Stamp
+        The run's stamp.
+    out : pathlib.Path
+        The build's output folder.
+    """
     (out / "results" / f"{stamp.record}.json").unlink(missing_ok=True)
     executed_path(stamp.page, out).unlink(missing_ok=True)
     _stamp_path(stamp.page, out).unlink(missing_ok=True)

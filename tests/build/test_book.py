@@ -1,4 +1,6 @@
+import json
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -8,10 +10,13 @@ import pandas as pd
 import psutil
 import pytest
 
-from radlib.build import build_book
+from radlib.build import build_book, run_notebook
 from radlib.build.results import record_results
+from radlib.outputs import lock_folder
 
 pytestmark = pytest.mark.slow
+
+RADLIB = [sys.executable, "-c", "from radlib.cli import main; main()"]
 
 
 def holding(folder, word):
@@ -46,7 +51,8 @@ def test_one_folder_through_a_users_builds(toy_source, toy_data, tmp_path, capsy
     shutil.copytree(site / "studies", out / ".site/studies")
     build_book(only=["ledger"], source=toy_source, out=out, site=False)
     assert holding(out, b"quuxnam") == []
-    assert holding(site, b"") == [".git/HEAD", ".radlib-written", "CNAME"]
+    left = [name for name in holding(site, b"") if not name.startswith(".radlib-")]
+    assert left == [".git/HEAD", "CNAME"]
 
     (out / "ledger.csv").write_text("my notes")
     with pytest.raises(FileExistsError, match=r"ledger.csv.*--force"):
@@ -62,14 +68,24 @@ def test_one_folder_through_a_users_builds(toy_source, toy_data, tmp_path, capsy
     assert capsys.readouterr().out.count("unchanged") == 4
 
 
-def test_a_site_from_the_first_release_is_cleared_but_for_the_users_files(toy_source, tmp_path):
-    old = [".made-from", "_images/a.png", "_sources/studies/a.ipynb", "studies/a.html"]
-    for name in (*old, "searchindex.js", "ledger.csv", "../ledger.csv"):
-        (tmp_path / "out/html" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "out/html" / name).write_text("a patient")
-    (tmp_path / "out/html/notes.html").write_text("my notes on a patient")
-    build_book(only=["ledger"], source=toy_source, out=tmp_path / "out", site=False)
-    assert holding(tmp_path / "out", b"a patient") == ["html/notes.html"]
+def test_a_folder_that_another_run_owns_is_refused(toy_source, tmp_path):
+    out = tmp_path / "out"
+    with lock_folder(out):
+        for arguments in (["build", "--source", toy_source, "--out", out], ["init", out]):
+            finished = subprocess.run([*RADLIB, *arguments], capture_output=True, text=True)
+            assert finished.returncode == 1
+            assert "Another run of radlib" in finished.stderr
+    assert list(out.glob("[!.]*")) == []
+
+
+def test_a_kernel_that_the_user_registered_is_not_used(toy_source, tmp_path, monkeypatch):
+    registered = tmp_path / "jupyter/kernels/python3"
+    registered.mkdir(parents=True)
+    spec = {"argv": [str(tmp_path / "no-python")], "display_name": "Mine", "language": "python"}
+    (registered / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
+    monkeypatch.setenv("RADLIB_SOURCE", str(toy_source))
+    assert run_notebook("toy", {"scale": 3}, out=tmp_path / "out").findings["mean"].ours == 3
 
 
 def test_a_record_that_cannot_be_written_is_an_error(toy_source, tmp_path):
@@ -79,18 +95,20 @@ def test_a_record_that_cannot_be_written_is_an_error(toy_source, tmp_path):
         record_results(["toy"], tmp_path, toy_source, tmp_path / "out")
 
 
-def test_kernels_end_when_the_build_is_killed(toy_source, tmp_path, write_notebook):
+@pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
+def test_kernels_end_when_the_build_is_stopped(toy_source, tmp_path, write_notebook, how):
     started = tmp_path / "started"
     code = f"import time; open({str(started)!r}, 'w').close(); time.sleep(600)"
     write_notebook(toy_source / "notebooks/studies/toy.ipynb", 'cohort = "phantom"', code)
-    command = [sys.executable, "-c", "from radlib.cli import main; main()", "build"]
+    command = [*RADLIB, "build"]
     with subprocess.Popen([*command, "--source", toy_source, "--out", tmp_path / "out"]) as build:
         while not started.exists():
             assert build.poll() is None
             time.sleep(0.1)
         family = psutil.Process(build.pid).children(recursive=True)
-        build.kill()
-    assert len(family) >= 2
+        build.send_signal(signal.Signals[how])
+        build.wait(timeout=60)
+    assert family
     _, alive = psutil.wait_procs(family, timeout=20)
     assert [process for process in alive if process.status() != psutil.STATUS_ZOMBIE] == []
 

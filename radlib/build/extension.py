@@ -1,0 +1,42 @@
+"""A Sphinx extension for the two things that the reference needs and no setting gives."""
+
+import inspect
+from typing import Any
+
+from radlib.build.reference import recipe_modules
+
+
+def _add_recipes(app: Any, environment: Any) -> None:
+    """Give every module of every recipe a page of source code.
+
+    viewcode makes a page only for a module that holds a documented name. Most of a recipe's steps
+    are not public, yet a reader must be able to check them against the paper. viewcode's list of
+    modules has no public interface.
+    """
+    for module, file in recipe_modules().items():
+        source = file.read_text(encoding="utf-8")
+        environment._viewcode_modules.setdefault(module, (source, {}, {}, module))
+
+
+def _skip_foreign(app: Any, what: str, name: str, member: Any, skip: bool, options: Any) -> bool:
+    """Leave out the methods that scikit-learn and pydantic add to radlib's classes."""
+    is_foreign = inspect.isfunction(member) and not member.__module__.startswith("radlib")
+    return skip or is_foreign or name == "model_config"
+
+
+def setup(app: Any) -> dict[str, bool]:
+    """Register the extension.
+
+    Parameters
+    ----------
+    app : sphinx.application.Sphinx
+        The running Sphinx.
+
+    Returns
+    -------
+    dict
+        What Sphinx needs to know about the extension.
+    """
+    app.connect("env-updated", _add_recipes)
+    app.connect("autodoc-skip-member", _skip_foreign)
+    return {"parallel_read_safe": True}
