@@ -8,6 +8,8 @@ neither a dataclass's parameters nor which names a package exports.
 
 import inspect
 import sys
+from collections.abc import Iterator
+from enum import Enum
 from importlib import import_module
 from pathlib import Path
 
@@ -50,8 +52,8 @@ def public_definitions(owner, module_name):
 
 
 def named_parameters(kind):
-    if issubclass(kind, BaseException) and "__init__" not in vars(kind):
-        return set()  # a built-in has no signature
+    if issubclass(kind, BaseException | Enum) and "__init__" not in vars(kind):
+        return set()  # the signature is Python's own
     parameters = inspect.signature(kind).parameters.values()
     return {each.name for each in parameters if not str(each).startswith("*")}
 
@@ -63,6 +65,8 @@ def faults_of(definition, checks):
         described = {name for entry in docstring["Attributes"] for name in entry.name.split(", ")}
         if named_parameters(definition) <= described:
             checks = checks - PARAMETERS
+    if inspect.get_annotations(definition).get("return") == Iterator[None]:
+        checks = checks - RESULTS  # a context manager that gives no value
     report = validate(docstring)
     place = f"{Path(report['file']).relative_to(PACKAGE.parent)}:{report['file_line']}"
     errors = [(code, message) for code, message in report["errors"] if code in checks]

@@ -75,7 +75,8 @@ def build_book(
     Write the ledger of the papers' claims, and render no pages:
 
     >>> from pathlib import Path
-    >>> build_book(only=["ledger"], out=Path("my-build"), site=False)  # doctest: +ELLIPSIS
+    >>> build_book(only=["ledger"], out=Path("my-build"), site=False, jobs=1)
+    comparison: running on its defaults
     ...
     >>> Path("my-build/ledger.csv").exists()
     True
@@ -134,9 +135,9 @@ def run_notebook(
     Examples
     --------
     >>> from pathlib import Path
-    >>> record = run_notebook("stability", {"patients": 6, "resamples": 5}, out=Path("my-run"))
+    >>> record = run_notebook("stability", {"patients": 10, "resamples": 5}, out=Path("my-run"))
     >>> record.cohort, record.parameters["patients"]
-    ('phantom', 6)
+    ('phantom', 10)
     """
     folders = checked_folders(None, out, data)
     plan = read_plans(folders.source)[name]

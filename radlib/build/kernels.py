@@ -59,7 +59,7 @@ def kernel_manager(folders: Folders, cores: int = 1) -> Iterator[type[AsyncKerne
     stopped = Event()
 
     class Manager(AsyncKernelManager):
-        async def start_kernel(self: Any, **options: Any) -> None:
+        async def start_kernel(self: Any, **options: Any) -> None:  # type: ignore[override]
             # With no folders to search, "python3" means this Python, and not one that the user
             # has registered with Jupyter under that name.
             self.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])

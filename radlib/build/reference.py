@@ -130,7 +130,7 @@ def used_by(notebook: Path, known: Mapping[Definition, str]) -> list[str]:
         The full name of each entry, in the alphabetical order of the short names.
     """
     nodes = syntax_of(notebook)
-    imported = {}  # from a name in the notebook to the dotted name that it stands for
+    imported: dict[str, str] = {}  # the dotted name that each name in the notebook stands for
     for node in nodes:
         if isinstance(node, ast.Import):
             imported |= {alias.asname or alias.name: alias.name for alias in node.names}

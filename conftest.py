@@ -1,3 +1,5 @@
+"""Fixtures for the tests, and for the examples in radlib's docstrings."""
+
 import os
 from pathlib import Path
 
@@ -32,3 +34,9 @@ def data(unavailable):
         return (DATA / name).resolve()
 
     return find
+
+
+@pytest.fixture(autouse=True)
+def examples_run_in_an_empty_folder(request):
+    if isinstance(request.node, pytest.DoctestItem):
+        request.getfixturevalue("monkeypatch").chdir(request.getfixturevalue("tmp_path"))
