@@ -6,8 +6,6 @@ from typing import Annotated
 import typer
 from typer import Argument
 
-from radlib.cli.options import track
-
 commands = typer.Typer()
 
 
@@ -18,4 +16,4 @@ def series(
     """List the patients, series and segments in a DICOM folder."""
     from radlib.imaging.dicom.listing import describe_archive
 
-    print(describe_archive(folder, track))
+    print(describe_archive(folder))

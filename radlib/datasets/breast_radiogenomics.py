@@ -8,14 +8,23 @@ from radlib.cohorts.sheet import read_sheet
 from radlib.datasets.store import Store
 
 FEATURES, SCORES = "quantitative_radiomic_features.xls", "multigenic_assays.xlsx"
-PATIENT = len("TCGA-AO-A03M")  # how much of a barcode names the patient
+PATIENT_CHARACTERS = len("TCGA-AO-A03M")  # how much of a barcode names the patient
 
 
 def make(store: Store, folder: Path) -> None:
+    """Keep the patients who are in both of the source's tables.
+
+    Parameters
+    ----------
+    store : Store
+        Gives the source files.
+    folder : Path
+        An empty folder, which gets features.csv and expression_scores.csv.
+    """
     import xlrd
 
     sheet = xlrd.open_workbook(store.file(FEATURES)).sheet_by_index(0)
-    header, *rows = map(sheet.row_values, range(sheet.nrows))
+    header, *rows = [sheet.row_values(number) for number in range(sheet.nrows)]
     features = _by_patient(pd.DataFrame(rows, columns=header))
     scores = _by_patient(read_sheet(store.file(SCORES), key=None))
     both = features.index.intersection(scores.index).sort_values()
@@ -25,5 +34,6 @@ def make(store: Store, folder: Path) -> None:
 
 
 def _by_patient(table: pd.DataFrame) -> pd.DataFrame:
-    patients = table.iloc[:, 0].str[:PATIENT].rename("case_id")
+    """The table's columns of numbers, indexed by the patient in its first column's barcode."""
+    patients = table.iloc[:, 0].str[:PATIENT_CHARACTERS].rename("case_id")
     return table.set_index(patients).select_dtypes("number")

@@ -13,7 +13,25 @@ HEADERS = {"User-Agent": f"radlib/{version('radlib')}"}
 
 
 def download(url: str, path: Path, checksum: str | None, *, progress: bool = False) -> Path:
-    """`path` appears only once it is whole. One that is there stands if it has the checksum."""
+    """Download one file, with several attempts.
+
+    Parameters
+    ----------
+    url : str
+        Its address.
+    path : Path
+        Where to save it. The file appears there only once it is whole.
+    checksum : str or None
+        The expected checksum, as in "sha256:ab12...". A file at `path` that has it is kept. With
+        None, the file is always downloaded afresh.
+    progress : bool, default False
+        Show the bytes as they arrive, on a terminal.
+
+    Returns
+    -------
+    Path
+        The same `path`.
+    """
     import pooch
     import requests
 
@@ -21,7 +39,13 @@ def download(url: str, path: Path, checksum: str | None, *, progress: bool = Fal
     path.parent.mkdir(parents=True, exist_ok=True)
     if checksum is None:
         path.unlink(missing_ok=True)
-    source = pooch.Pooch(path.parent, "", {path.name: checksum}, {path.name: url}, ATTEMPTS - 1)
+    source = pooch.Pooch(
+        path.parent,
+        base_url="",
+        registry={path.name: checksum},
+        urls={path.name: url},
+        retry_if_failed=ATTEMPTS - 1,
+    )
     try:
         source.fetch(path.name, downloader=partial(_resume, Path(f"{path}.part"), progress))
     except (requests.RequestException, ValueError) as error:
@@ -35,26 +59,35 @@ def download(url: str, path: Path, checksum: str | None, *, progress: bool = Fal
 
 
 def _resume(part: Path, progress: bool, url: str, target: str, _pooch: object) -> None:
+    """One attempt, as pooch calls it. It goes on from the bytes that `part` already has."""
     import requests
     from tqdm import tqdm
+
+    headers = dict(HEADERS)
+    if part.exists() and (received := part.stat().st_size):
+        headers |= {"Range": f"bytes={received}-", "Accept-Encoding": "identity"}
+    with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
+        if not response.ok and "Retry-After" in response.headers:
+            _pause(response.headers["Retry-After"])
+        if response.status_code == requests.codes.range_not_satisfiable:
+            part.unlink(missing_ok=True)
+        response.raise_for_status()
+        is_resumed = response.status_code == requests.codes.partial
+        size = int(response.headers.get("Content-Length", 0))
+        with (
+            part.open("ab" if is_resumed else "wb") as file,
+            tqdm.wrapattr(file, "write", size, disable=None if progress else True) as counted,
+        ):
+            for chunk in response.iter_content(2**16):
+                counted.write(chunk)
+    part.replace(target)
+
+
+def _pause(retry_after: str) -> None:
+    """Wait for as long as a busy server asks."""
     from urllib3 import Retry, exceptions
 
-    held = part.stat().st_size if part.exists() else 0
-    rest = {"Range": f"bytes={held}-", "Accept-Encoding": "identity"} if held else {}
-    with requests.get(url, headers=HEADERS | rest, stream=True, timeout=TIMEOUT_SECONDS) as answer:
-        if not answer.ok and (later := answer.headers.get("Retry-After")):
-            with suppress(exceptions.InvalidHeader):
-                seconds = Retry().parse_retry_after(later)
-                print(f"The server asks for a pause of {seconds:.0f} s.", flush=True)
-                time.sleep(seconds)
-        if answer.status_code == requests.codes.range_not_satisfiable:
-            part.unlink(missing_ok=True)
-        answer.raise_for_status()
-        size = int(answer.headers.get("Content-Length", 0))
-        with (
-            part.open("ab" if answer.status_code == requests.codes.partial else "wb") as file,
-            tqdm.wrapattr(file, "write", size, disable=None if progress else True) as shown,
-        ):
-            for chunk in answer.iter_content(2**16):
-                shown.write(chunk)
-    part.replace(target)
+    with suppress(exceptions.InvalidHeader):
+        seconds = Retry().parse_retry_after(retry_after)
+        print(f"The server asks for a pause of {seconds:.0f} s.", flush=True)
+        time.sleep(seconds)

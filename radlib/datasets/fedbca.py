@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import SimpleITK as sitk
-from rich.progress import track
 
 from radlib.cohorts.labels import ordinal
 from radlib.cohorts.sheet import read_cells
@@ -16,59 +15,87 @@ from radlib.datasets.store import Store
 from radlib.datasets.unpack import unpack_rar
 from radlib.imaging.grids import image_like
 from radlib.imaging.read import read_image, read_mask
+from radlib.progress import track
 
 ARCHIVE = "FedBCa.rar"
 SHEETS = "Center?_label.xlsx"
 # Center1 has headers of its own, and they win where a sheet has both.
-HEADERS = {"scan": ("image", "image_name"), "outline": ("mask_new", "mask_name")}
+HEADERS = {"scan": ("image", "image_name"), "annotation": ("mask_new", "mask_name")}
 NIFTI = re.compile(r"(?i)\.nii(\.gz)?$")
 LESION_COLUMNS = [
-    *("case_id", "patient_id", "site", "muscle_invasive", "t_stage"),
-    *("t2w", "mask", "volume_ml", "mask_kept"),
+    "case_id",
+    "patient_id",
+    "site",
+    "muscle_invasive",
+    "t_stage",
+    "t2w",
+    "mask",
+    "volume_ml",
+    "mask_kept",
 ]
+PATIENT_COLUMNS = ["case_id", "patient_id", "site", "t_stage", "muscle_invasive", "t2w", "tumours"]
 # The bladder study is recorded on centres 1 and 4, less five patients whose scans were not at hand.
-RECORDED_SITES, NOT_RECORDED = ("C1", "C4"), ("C1-017", "C4-01", "C4-06", "C4-11", "C4-28")
+RECORDED_SITES = ("C1", "C4")
+NOT_RECORDED = ("C1-017", "C4-01", "C4-06", "C4-11", "C4-28")
 
 
 def make(store: Store, folder: Path) -> None:
-    sheets = store.matching(SHEETS)
-    if sheets and ARCHIVE not in store.own:
-        store.origins[ARCHIVE] = "a local copy, already unpacked"
-    else:
-        unpacked = folder.with_name("unpacked")
-        unpack_rar(store.file(ARCHIVE), unpacked)
-        sheets = list(unpacked.rglob(SHEETS))
-    sheets = sorted({sheet.name: sheet for sheet in sheets}.values(), key=lambda sheet: sheet.name)
+    """Turn FedBCa's workbooks, scans and masks into cohort tables.
+
+    Parameters
+    ----------
+    store : Store
+        Gives the source files.
+    folder : Path
+        An empty folder, which gets the tables and the images.
+    """
+    sheets = _workbooks(store, folder.with_name("unpacked"))
     store.dataset.check_count("centres", len(sheets))
-    listed = pd.concat(map(read_centre, sheets), ignore_index=True)
+    listed = pd.concat([_read_centre(sheet) for sheet in sheets], ignore_index=True)
     store.dataset.check_count("tumours", len(listed))
 
     (folder / "images").mkdir()
     patients = track(listed.groupby("patient_id"), "Patients")
-    tumours = pd.concat(_write_patient(rows, folder) for _, rows in patients)
+    tumours = pd.concat([_write_patient(rows, folder) for _, rows in patients])
     tumours[LESION_COLUMNS].to_csv(folder / "cohort.csv", index=False)
 
-    staged = tumours[tumours["tumours"] != ""].assign(case_id=lambda rows: rows["patient_id"])
+    staged = tumours[tumours["tumours"] != ""]
     if staged.empty:  # an empty table would take the place of the reduced copy
         store.note("These workbooks have no stages, so only cohort.csv is written.")
         return
-    staged[["case_id", "label", "t_stage", "muscle_invasive"]].to_csv(
-        folder / "tumours.csv", index=False
-    )
-    highest = staged.sort_values(["case_id", "rank"]).drop_duplicates("case_id", keep="last")
-    highest["muscle_invasive"] = staged.groupby("case_id")["muscle_invasive"].transform("max")
-    columns = ["case_id", "patient_id", "site", "t_stage", "muscle_invasive", "t2w", "tumours"]
-    highest[columns].to_csv(folder / "volumes.csv", index=False)
-    recorded = highest["site"].isin(RECORDED_SITES) & ~highest["case_id"].isin(NOT_RECORDED)
-    highest.loc[recorded, columns].to_csv(folder / "volumes-145.csv", index=False)
+    _write_patient_tables(staged, folder)
     store.note(
         f"{len(tumours)} tumours in {tumours['patient_id'].nunique()} patients. volumes.csv has "
-        f"the {len(highest)} patients whose tumours all have a stage."
+        f"the {staged['patient_id'].nunique()} patients whose tumours all have a stage."
     )
 
 
-def read_centre(sheet: Path) -> pd.DataFrame:
-    """A row per tumour, with the paths of its scan and its outline."""
+def _workbooks(store: Store, unpacked: Path) -> list[Path]:
+    """Each centre's workbook, from the user's unpacked copy or from the archive."""
+    sheets = store.matching(SHEETS)
+    if sheets and ARCHIVE not in store.own:
+        store.origins[ARCHIVE] = "a local copy, already unpacked"
+    else:
+        unpack_rar(store.file(ARCHIVE), unpacked)
+        sheets = list(unpacked.rglob(SHEETS))
+    by_name = {sheet.name: sheet for sheet in sheets}
+    return [by_name[name] for name in sorted(by_name)]
+
+
+def _write_patient_tables(staged: pd.DataFrame, folder: Path) -> None:
+    """Write the tables in which a case is a patient, who has their highest tumour's stage."""
+    staged = staged.assign(case_id=staged["patient_id"])
+    labels = staged[["case_id", "label", "t_stage", "muscle_invasive"]]
+    labels.to_csv(folder / "tumours.csv", index=False)
+    highest = staged.sort_values(["case_id", "rank"]).drop_duplicates("case_id", keep="last")
+    highest["muscle_invasive"] = staged.groupby("case_id")["muscle_invasive"].transform("max")
+    highest[PATIENT_COLUMNS].to_csv(folder / "volumes.csv", index=False)
+    is_recorded = highest["site"].isin(RECORDED_SITES) & ~highest["case_id"].isin(NOT_RECORDED)
+    highest.loc[is_recorded, PATIENT_COLUMNS].to_csv(folder / "volumes-145.csv", index=False)
+
+
+def _read_centre(sheet: Path) -> pd.DataFrame:
+    """A row for each tumour in a centre's workbook, with the paths of its scan and its mask."""
     cells = read_cells(sheet, "label")
     names = pd.DataFrame(index=cells.index)
     for column, headers in HEADERS.items():
@@ -82,14 +109,16 @@ def read_centre(sheet: Path) -> pd.DataFrame:
         {"site": site, "t_stage": cells.get("pathological_t_stage", "")}, cells.index
     )
     rows["scan"] = list(_files(sheet, "T2WI", names["scan"]))
-    rows["outline"] = list(_files(sheet, "Annotation", names["outline"]))
-    if len(twice := rows[rows["outline"].duplicated(keep=False)]):
+    rows["annotation"] = list(_files(sheet, "Annotation", names["annotation"]))
+    twice = rows[rows["annotation"].duplicated(keep=False)]
+    if not twice.empty:
         raise ValueError(f"{sheet}, rows {twice.index.tolist()} name the same masks.")
     try:
         invasive, rank = ordinal(cells, "label"), ordinal(rows, "t_stage")
     except ValueError as error:
         raise ValueError(f"{sheet}: {error}") from error
-    if len(wrong := cells.loc[~invasive.isin([0, 1]), "label"]):
+    wrong = cells.loc[~invasive.isin([0, 1]), "label"]
+    if not wrong.empty:
         raise ValueError(f"{sheet}: label must be 0 or 1, but by row it is {wrong.to_dict()}.")
     return rows.assign(
         patient_id=[f"{site}-{NIFTI.sub('', scan.name)}" for scan in rows["scan"]],
@@ -99,7 +128,7 @@ def read_centre(sheet: Path) -> pd.DataFrame:
 
 
 def _files(sheet: Path, subfolder: str, names: pd.Series) -> Iterator[Path]:
-    """A cell names a file with or without its suffix, and Excel may have made 1 of 001."""
+    """The file that each cell names. It may lack the suffix, and Excel may have made 1 of 001."""
 
     def key(name: str) -> tuple[int | str, ...]:
         stem = NIFTI.sub("", re.split(r"[/\\]", name)[-1])
@@ -114,8 +143,9 @@ def _files(sheet: Path, subfolder: str, names: pd.Series) -> Iterator[Path]:
 
 
 def _write_patient(rows: pd.DataFrame, folder: Path) -> pd.DataFrame:
-    """Writes the scan, a mask for each tumour and, if all have a stage, their label image."""
-    rows = rows.sort_values("outline", key=lambda files: files.map(lambda f: f.name.zfill(99)))
+    """Write the scan, a mask for each tumour and, if all have a stage, their label image."""
+    # Padded with zeros, so that a patient's tenth mask comes after the ninth.
+    rows = rows.sort_values("annotation", key=lambda files: files.map(lambda f: f.name.zfill(99)))
     patient, scan = rows["patient_id"].iloc[0], rows["scan"].iloc[0]
     image = read_image(scan)
     rows["t2w"] = f"images/{patient}_t2w{''.join(scan.suffixes).lower()}"
@@ -124,11 +154,13 @@ def _write_patient(rows: pd.DataFrame, folder: Path) -> pd.DataFrame:
     rows["case_id"] = patient if len(rows) == 1 else patient + "-" + rows["label"].astype(str)
     rows["mask"] = "images/" + rows["case_id"] + "_mask.nii.gz"
     labels = np.zeros(image.GetSize()[::-1], np.uint8)
-    # Where outlines overlap, the higher stage is written last.
-    for at, row in rows.sort_values("rank", kind="stable").iterrows():
-        region = sitk.GetArrayFromImage(read_mask(f"{row['outline']}#*", image)) > 0
+    # Where masks overlap, the higher stage is written last.
+    for index, row in rows.sort_values("rank", kind="stable").iterrows():
+        every_label = f"{row['annotation']}#*"
+        region = sitk.GetArrayFromImage(read_mask(every_label, image)) > 0
         sitk.WriteImage(image_like(region, image), folder / row["mask"])
-        rows.loc[at, "volume_ml"] = round(region.sum() * np.prod(image.GetSpacing()) / 1000, 4)
+        volume_mm3 = region.sum() * np.prod(image.GetSpacing())
+        rows.loc[index, "volume_ml"] = round(volume_mm3 / 1000, 4)
         labels[region] = row["label"]
     name = f"images/{patient}_tumours.nii.gz" if rows["rank"].notna().all() else ""
     if name:

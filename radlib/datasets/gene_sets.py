@@ -11,10 +11,19 @@ from radlib.datasets.store import Store
 REGULONS = "dorothea_hs.rda"
 WEIGHTS = "progeny_human_top100_matrix.csv"
 MODEL = "progeny.tsv"
-TOP = 100
+TOP_GENES = 100
 
 
 def make(store: Store, folder: Path) -> None:
+    """Keep the regulons of high confidence, and each pathway's most significant genes.
+
+    Parameters
+    ----------
+    store : Store
+        Gives the source files.
+    folder : Path
+        An empty folder, which gets a CSV file for each.
+    """
     import rdata
 
     file = store.file(REGULONS)
@@ -42,7 +51,8 @@ def _weights(file: Path) -> pd.DataFrame:
         model = rows.pivot(index=["genesymbol", "record_id"], columns="label", values="value")
         model = model.reset_index().astype({"weight": float, "p_value": float})
         model = model.sort_values("p_value", kind="stable")
-        top = model.drop_duplicates(["pathway", "genesymbol"]).groupby("pathway").head(TOP)
+        model = model.drop_duplicates(["pathway", "genesymbol"])
+        top = model.groupby("pathway").head(TOP_GENES)
     except (KeyError, ValueError) as error:
         raise ValueError(f"{file} is not OmniPath's table of PROGENy: {error}") from error
     return top.pivot(index="genesymbol", columns="pathway", values="weight").fillna(0.0)

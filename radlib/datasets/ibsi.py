@@ -29,6 +29,15 @@ FAMILIES = {
 
 
 def make(store: Store, folder: Path) -> None:
+    """Copy IBSI's phantoms, and join its tables of reference values.
+
+    Parameters
+    ----------
+    store : Store
+        Gives the source files.
+    folder : Path
+        An empty folder, which gets a folder for each phantom, and reference_values.csv.
+    """
     tables = []
     for name in store.dataset.urls:
         if name.startswith(VALUES):
@@ -43,14 +52,17 @@ def make(store: Store, folder: Path) -> None:
 
 
 def _reference_values(file: Path, dataset: str) -> pd.DataFrame:
-    """Numbers stay as IBSI printed them."""
+    """One of IBSI's tables under our headers. Its numbers stay as IBSI printed them."""
     sheet = pd.read_csv(file, dtype=str).dropna(subset="tag")
-    family = sheet["family"].str.extract(r"^(Diagnostics|.*?(?= \(|$))[ (-]*([^)]*)")
+    # A cell such as "Run length matrix (2D, averaged)" holds the family and the aggregation.
+    parts = sheet["family"].str.extract(
+        r"^(?P<family>Diagnostics|.*?(?= \(|$))[ (-]*(?P<aggregation>[^)]*)"
+    )
     columns = {
         "dataset": dataset,
-        "family": family[0].replace(FAMILIES),
+        "family": parts["family"].replace(FAMILIES),
         "feature": sheet["feature"],
-        "aggregation": family[1].str.replace(",", ""),
+        "aggregation": parts["aggregation"].str.replace(",", ""),
         "tag": sheet["tag"],
         "value": sheet["reference value"],
         "tolerance": sheet["tolerance"],

@@ -5,14 +5,23 @@ from pathlib import Path
 
 from radlib.datasets.store import Store
 
-MAP = "-ValidCRM.nii"
+MAP_SUFFIX = "-ValidCRM.nii"
 
 
 def make(store: Store, folder: Path) -> None:
+    """Arrange IBSI's files for filters, with the maps compressed and commas in the table.
+
+    Parameters
+    ----------
+    store : Store
+        Gives the source files.
+    folder : Path
+        An empty folder, which gets phantoms/, response_maps/ and reference_values.csv.
+    """
     for source in store.dataset.urls:
         name, content = Path(source).name, store.file(source).read_bytes()
-        if name.endswith(MAP):
-            name = f"response_maps/{name.removesuffix(MAP)}.nii.gz"
+        if name.endswith(MAP_SUFFIX):
+            name = f"response_maps/{name.removesuffix(MAP_SUFFIX)}.nii.gz"
             content = gzip.compress(content, 1, mtime=0)
         elif name.endswith(".csv"):
             content = content.replace(b";", b",")

@@ -15,14 +15,30 @@ import pandas as pd
 from radlib.datasets.download import download
 
 COLUMNS = [
-    *("PatientID", "SeriesInstanceUID", "SeriesDescription", "SeriesNumber"),
-    *("instanceCount", "aws_bucket", "crdc_series_uuid"),
+    "PatientID",
+    "SeriesInstanceUID",
+    "SeriesDescription",
+    "SeriesNumber",
+    "instanceCount",
+    "aws_bucket",
+    "crdc_series_uuid",
 ]
 CONNECTIONS = 8
 
 
 def mr_series(collection: str) -> pd.DataFrame:
-    """A collection's MR series, from the index that idc-index-data installs."""
+    """List a collection's MR series, from the index that idc-index-data installs.
+
+    Parameters
+    ----------
+    collection : str
+        The collection's id, such as "prostatex".
+
+    Returns
+    -------
+    DataFrame
+        A row for each series, with its patient, description, number of files and place in a bucket.
+    """
     from idc_index_data import IDC_INDEX_PARQUET_FILEPATH
 
     only = [("collection_id", "==", collection), ("Modality", "==", "MR")]
@@ -31,7 +47,22 @@ def mr_series(collection: str) -> pd.DataFrame:
 
 
 def download_series(series: Any, endpoint: str, downloads: Path) -> list[Path]:
-    """The files of one row of the index, checked against the bucket's own listing."""
+    """Download one series, and check it against the bucket's own listing.
+
+    Parameters
+    ----------
+    series : named tuple
+        A row of `mr_series`.
+    endpoint : str
+        The address of the storage service.
+    downloads : Path
+        The folder to download into.
+
+    Returns
+    -------
+    list of Path
+        The series' DICOM files.
+    """
     bucket, prefix = f"{endpoint}/{series.aws_bucket}", series.crdc_series_uuid
     # One page of a listing holds 1,000 files, and these series have a few dozen.
     url = f"{bucket}?list-type=2&prefix={prefix}/"
@@ -50,7 +81,7 @@ def download_series(series: Any, endpoint: str, downloads: Path) -> list[Path]:
             "`pip install --upgrade idc-index-data` brings the current index."
         )
 
-    def get(number: int, item: ElementTree.Element) -> Path:
+    def download_file(number: int, item: ElementTree.Element) -> Path:
         url = f"{bucket}/{item.findtext('{*}Key')}"
         # S3's tag is the file's MD5, unless the file was uploaded in parts.
         md5 = re.fullmatch(r'"([0-9a-f]{32})"', item.findtext("{*}ETag", ""))
@@ -60,4 +91,4 @@ def download_series(series: Any, endpoint: str, downloads: Path) -> list[Path]:
         return file
 
     with ThreadPoolExecutor(CONNECTIONS) as pool:
-        return list(pool.map(get, range(len(items)), items))
+        return list(pool.map(download_file, range(len(items)), items))

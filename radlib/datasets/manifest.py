@@ -9,11 +9,31 @@ from radlib.folders import source_folder
 
 @dataclass(frozen=True)
 class Dataset:
-    """`urls` and `checksums` go by a file's name, and a checksum is None where none is known.
+    """A public dataset, as its manifest describes it.
 
-    A name with no URL is a file inside an archive. `makes` are the top-level names that a fetch
-    writes, `unpacked` are patterns of further file names that a user's own copy may hold, and
-    `counts` are what the source is known to contain.
+    Attributes
+    ----------
+    name : str
+        What `radlib fetch` calls it, which is also its folder's name.
+    title, size, licence, credit : str
+        What the user is shown before the download.
+    makes : list of str
+        The files and folders that a fetch writes at the top of that folder.
+    urls : dict
+        Each source file's address, by the file's name.
+    checksums : dict
+        Each source file's checksum, or None where none is known. A name that has no address is a
+        file inside an archive.
+    services : dict
+        The addresses of services that are queried, such as a bucket of images.
+    libraries : list of str
+        The optional libraries that the fetch imports.
+    unpacked : list of str
+        Patterns for the names of further files that a user's own copy may hold.
+    counts : dict
+        How many tumours, centres or other things the source is known to contain.
+    versioned : bool
+        False if the source revises its files in place, so that a checksum may go out of date.
     """
 
     name: str
@@ -31,6 +51,13 @@ class Dataset:
     versioned: bool = True
 
     def describe(self) -> str:
+        """Describe the download for the user to accept.
+
+        Returns
+        -------
+        str
+            The title, size, licence, credit and hosts, on a line each.
+        """
         addresses = [*self.urls.values(), *self.services.values()]
         hosts = dict.fromkeys(address.split("/")[2] for address in addresses)
         return (
@@ -38,8 +65,21 @@ class Dataset:
             f"  Credit:  {self.credit}\n  From:    {', '.join(hosts)}"
         )
 
-    def fault(self, name: str, file: Path) -> str:
-        """How `file` differs from the source file of that name, if it is known to."""
+    def checksum_mismatch(self, name: str, file: Path) -> str:
+        """Compare a file with the published source file.
+
+        Parameters
+        ----------
+        name : str
+            The source file's name in the manifest.
+        file : Path
+            The file to compare.
+
+        Returns
+        -------
+        str
+            A clause that gives both checksums. It is blank if they agree, or if none is known.
+        """
         import pooch
 
         if not (known := self.checksums[name]):
@@ -49,6 +89,15 @@ class Dataset:
         return "" if found == known else f"its checksum is {found}, not {known}"
 
     def check_count(self, what: str, found: int) -> None:
+        """Raise a ValueError unless the files give as many things as the manifest says.
+
+        Parameters
+        ----------
+        what : str
+            A key of `counts`, such as "tumours".
+        found : int
+            How many the files give.
+        """
         if found != self.counts[what]:
             raise ValueError(
                 f"{self.name} should have {self.counts[what]} {what}, but the files give {found}."
@@ -56,10 +105,34 @@ class Dataset:
 
 
 def dataset_names() -> list[str]:
+    """List the datasets that can be fetched.
+
+    Returns
+    -------
+    list of str
+        Their names, in alphabetical order.
+
+    Examples
+    --------
+    >>> "prostatex2" in dataset_names()
+    True
+    """
     return sorted(file.stem for file in source_folder().glob("data_manifest/datasets/*.toml"))
 
 
 def read_dataset(typed: str) -> Dataset:
+    """Read a dataset's manifest.
+
+    Parameters
+    ----------
+    typed : str
+        The dataset's name. Letter case does not matter, and an underscore may stand for a hyphen.
+
+    Returns
+    -------
+    Dataset
+        What the manifest says.
+    """
     name = typed.strip().lower().replace("_", "-")
     if name not in dataset_names():
         raise ValueError(

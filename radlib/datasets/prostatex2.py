@@ -10,18 +10,29 @@ import numpy as np
 import pandas as pd
 import pydicom
 import SimpleITK as sitk
-from rich.progress import track
 
 from radlib.datasets import idc
 from radlib.datasets.store import Store
 from radlib.imaging.dicom.headers import reading_dicom
 from radlib.imaging.read import read_image
+from radlib.progress import track
 
 FINDINGS = "2-Final-with-Ktrans.csv"
 DESCRIPTIONS = {"t2w": r"^t2_tse_tra", "adc": r"_ADC$"}
 
 
 def make(store: Store, folder: Path, only: str | None = None) -> None:
+    """Write the table of lesions, and each patient's T2W and ADC as NIfTI.
+
+    Parameters
+    ----------
+    store : Store
+        Gives the source files.
+    folder : Path
+        An empty folder, which gets cohort.csv and the images.
+    only : str, optional
+        The id of the one patient to take. By default all are taken.
+    """
     listed = pd.read_csv(store.file(FINDINGS))
     if only:
         listed = listed[listed["ProxID"] == only]
@@ -40,12 +51,23 @@ def make(store: Store, folder: Path, only: str | None = None) -> None:
     table.to_csv(folder / "cohort.csv", index=False)
     store.note(
         f"Lesions: {len(table)}. Patients: {table['patient_id'].nunique()}. The source has no "
-        "outlines, so each lesion has a position and no mask."
+        "masks, so each lesion has a position and no mask."
     )
 
 
 def lesion_table(listed: pd.DataFrame) -> pd.DataFrame:
-    """A row per lesion, from the source's row per lesion and series."""
+    """Make the cohort table.
+
+    Parameters
+    ----------
+    listed : DataFrame
+        The source's table of findings, which has a row for each lesion and series.
+
+    Returns
+    -------
+    DataFrame
+        A row for each lesion, with its grade, its position and the paths of its images.
+    """
     found = listed.drop_duplicates(["ProxID", "pos"])
     patient = found["ProxID"]
     case = patient + "-" + found["fid"].astype(str)
@@ -64,9 +86,21 @@ def lesion_table(listed: pd.DataFrame) -> pd.DataFrame:
 
 
 def candidate_series(listed: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
-    """The index's rows for the series that the findings name, the likeliest first.
+    """Find the series that the findings name, with the likeliest of a scan's repeats first.
 
-    Of a scan's repeats, that is the last one with as many slices as the findings say.
+    The likeliest is the last one that has as many slices as the findings say.
+
+    Parameters
+    ----------
+    listed : DataFrame
+        The source's table of findings, which has a row for each lesion and series.
+    index : DataFrame
+        The collection's series, from `idc.mr_series`.
+
+    Returns
+    -------
+    DataFrame
+        The index's rows for those series, with a column "kind" that says "t2w" or "adc".
     """
     named = listed.rename(columns={"ProxID": "PatientID", "DCMSerDescr": "SeriesDescription"})
     named = named[["PatientID", "SeriesDescription", "Dim"]].drop_duplicates(
@@ -77,10 +111,12 @@ def candidate_series(listed: pd.DataFrame, index: pd.DataFrame) -> pd.DataFrame:
         for kind, pattern in DESCRIPTIONS.items()
     )
     found = wanted.merge(index, how="left")
-    if len(lost := found[found["SeriesInstanceUID"].isna()]):
+    lost = found[found["SeriesInstanceUID"].isna()]
+    if not lost.empty:
         names = lost["PatientID"] + " " + lost["SeriesDescription"]
         raise ValueError(f"The installed idc-index-data lacks these series: {', '.join(names)}.")
-    found["fits"] = found["Dim"].str.split("x").str[2].astype(int) == found["instanceCount"]
+    stated_slices = found["Dim"].str.split("x").str[2].astype(int)  # as in "384x384x19x1"
+    found["fits"] = stated_slices == found["instanceCount"]
     return found.sort_values(["PatientID", "fits", "SeriesNumber"], ascending=[True, False, False])
 
 
@@ -88,7 +124,9 @@ def _own_series(store: Store, candidates: pd.DataFrame) -> dict[str, list[Path]]
     """The user's files for each series of which they have every slice."""
     slices: dict[str, dict[str, Path]] = defaultdict(dict)
     files = store.matching("*.dcm")
-    for file in track(files, "Reading your DICOM files", disable=not files):
+    if not files:
+        return {}
+    for file in track(files, "Reading your DICOM files"):
         try:
             with reading_dicom(file):
                 header = pydicom.dcmread(
@@ -101,9 +139,8 @@ def _own_series(store: Store, candidates: pd.DataFrame) -> dict[str, list[Path]]
             print(error)
     counts = zip(candidates["SeriesInstanceUID"], candidates["instanceCount"], strict=True)
     own = {uid: list(slices[uid].values()) for uid, count in counts if len(slices[uid]) == count}
-    if files:
-        first = candidates.drop_duplicates(["PatientID", "kind"])["SeriesInstanceUID"]
-        store.note(f"Your files hold {first.isin(own).sum()} of the {len(first)} series whole.")
+    first = candidates.drop_duplicates(["PatientID", "kind"])["SeriesInstanceUID"]
+    store.note(f"Your files hold {first.isin(own).sum()} of the {len(first)} series whole.")
     return own
 
 
@@ -122,6 +159,7 @@ def _covering_scan(
 
 
 def _read(store: Store, series: Any, own: list[Path] | None, name: str) -> sitk.Image:
+    """One series, from the user's files or a download. It is read apart from any other series."""
     files = own or idc.download_series(series, store.dataset.services["images"], store.downloads)
     with TemporaryDirectory(dir=store.downloads) as alone:
         for number, file in enumerate(files):
@@ -129,5 +167,5 @@ def _read(store: Store, series: Any, own: list[Path] | None, name: str) -> sitk.
         try:
             return read_image(alone)
         except (ValueError, OSError) as error:
-            cause = str(error).replace(f"{alone}: ", "")
+            cause = error.__cause__ or error  # without the temporary folder's name
             raise ValueError(f"{name}, from {files[0].parent}: {cause}") from error

@@ -1,4 +1,4 @@
-"""Moving a finished dataset into the data folder, with a record of what was put there."""
+"""Moving a finished dataset into the data folder, with a receipt for what was put there."""
 
 import json
 import os
@@ -13,38 +13,63 @@ from radlib.datasets.store import Store
 RECEIPT = "fetched.json"
 
 
-def is_complete(dataset: Dataset, folder: Path) -> bool:
-    """Whether an earlier fetch left nothing to do. Refuses to mix with files of another origin."""
+def report_changes(dataset: Dataset, folder: Path) -> None:
+    """Print which files have changed or gone since a fetch, and refuse a folder of other origin.
+
+    Parameters
+    ----------
+    dataset : Dataset
+        The dataset that is to be fetched.
+    folder : Path
+        Its folder, which need not exist.
+    """
     if not (folder / RECEIPT).exists():
-        if folder.is_file():
-            raise FileExistsError(f"{folder} is a file, and {dataset.name} needs a folder there.")
-        if taken := [name for name in dataset.makes if os.path.lexists(folder / name)]:
-            raise FileExistsError(
-                f"{folder} already has {', '.join(taken)}, which `radlib fetch` did not put there. "
-                "Nothing was changed. Move them away, or choose another --data."
-            )
-        return False
-    try:
-        files = json.loads((folder / RECEIPT).read_bytes())["files"]
-    except (ValueError, KeyError) as error:
-        raise ValueError(f"{folder / RECEIPT} is damaged. Move {folder} away first.") from error
+        _check_free(dataset, folder)
+        return
+    files = _fetched_files(folder)
     present = [name for name in files if (folder / name).exists()]
     if edited := [name for name in present if checksums.of_path(folder / name) != files[name]]:
         print(
-            f"Changed since the fetch, and left alone: {_some(edited)}. "
+            f"Changed since the fetch, and left alone: {_first_few(edited)}. "
             "To restore a file, delete it and fetch again."
         )
     if missing := sorted(files.keys() - present):
-        print(f"Missing from {folder}: {_some(missing)}.")
-    else:
-        print(f"{dataset.name} is already in {folder}.")
-    return not missing
+        print(f"Missing from {folder}: {_first_few(missing)}.")
+
+
+def is_complete(folder: Path) -> bool:
+    """Test whether an earlier fetch has left nothing to do.
+
+    Parameters
+    ----------
+    folder : Path
+        A dataset's folder, which need not exist.
+
+    Returns
+    -------
+    bool
+        True if it has a receipt, and every file on the receipt.
+    """
+    if not (folder / RECEIPT).exists():
+        return False
+    return all((folder / name).exists() for name in _fetched_files(folder))
 
 
 def install(store: Store, draft: Path, folder: Path) -> None:
-    """Moves in the files that `folder` lacks."""
+    """Write a finished dataset's receipt, and move in the files that its folder lacks.
+
+    Parameters
+    ----------
+    store : Store
+        The store that the dataset was made from, with its origins and notes.
+    draft : Path
+        The temporary folder in which it was made.
+    folder : Path
+        The dataset's folder. If it does not exist, it appears whole.
+    """
     # Deepest first, so that a cohort table never appears before its images.
-    files = sorted(filter(Path.is_file, draft.rglob("*")), key=lambda file: -len(file.parts))
+    files = [path for path in draft.rglob("*") if path.is_file()]
+    files.sort(key=lambda file: len(file.parts), reverse=True)
     record = {
         "title": store.dataset.title,
         "licence": store.dataset.licence,
@@ -63,8 +88,31 @@ def install(store: Store, draft: Path, folder: Path) -> None:
         if not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             # `folder` may be a link to another disk, where a move is a copy that can stop halfway.
-            Path(shutil.move(file, target.with_name(f".partial-{target.name}"))).rename(target)
+            partial = target.with_name(f".partial-{target.name}")
+            shutil.move(file, partial)
+            partial.rename(target)
 
 
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+def _check_free(dataset: Dataset, folder: Path) -> None:
+    """Refuse to mix the dataset with files that no fetch put there."""
+    if folder.is_file():
+        raise FileExistsError(f"{folder} is a file, and {dataset.name} needs a folder there.")
+    if taken := [name for name in dataset.makes if os.path.lexists(folder / name)]:
+        raise FileExistsError(
+            f"{folder} already has {', '.join(taken)}, which `radlib fetch` did not put there. "
+            "Nothing was changed. Move them away, or choose another --data."
+        )
+
+
+def _fetched_files(folder: Path) -> dict[str, str]:
+    """The checksum of each file on the folder's receipt."""
+    try:
+        return json.loads((folder / RECEIPT).read_bytes())["files"]
+    except (ValueError, KeyError) as error:
+        raise ValueError(f"{folder / RECEIPT} is damaged. Move {folder} away first.") from error
+
+
+def _first_few(names: list[str]) -> str:
+    """A list of names, shortened for a message."""
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return ", ".join(names[:5]) + more

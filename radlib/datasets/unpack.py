@@ -11,6 +11,15 @@ BY_HAND = "Unpack it with another program, and give the folder with --from."
 
 
 def unpack_rar(archive: Path, folder: Path) -> None:
+    """Unpack a RAR5 archive. It is refused if it holds a link, or a path outside its folder.
+
+    Parameters
+    ----------
+    archive : Path
+        The .rar file.
+    folder : Path
+        Where to unpack it.
+    """
     try:
         import libarchive
     except (OSError, AttributeError, TypeError) as error:  # each system has its own way to fail
@@ -41,7 +50,17 @@ def unpack_rar(archive: Path, folder: Path) -> None:
 
 
 def unpack_members(archive: Path, names: Collection[str], folder: Path) -> None:
-    """Takes the named files, and no others, from a .tar.gz."""
+    """Take the named files, and no others, from a .tar.gz archive.
+
+    Parameters
+    ----------
+    archive : Path
+        The archive.
+    names : collection of str
+        The files' paths inside it. Each must be there.
+    folder : Path
+        Where to write them, under those paths.
+    """
     try:
         with gzip.open(archive) as stream, tarfile.open(fileobj=stream, mode="r|") as members:
             for member in members:

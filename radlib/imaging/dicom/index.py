@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -13,8 +13,8 @@ from radlib import checksums
 from radlib.folders import out_folder
 from radlib.imaging.dicom.series import DicomSeries, Frame
 from radlib.imaging.files import stamp, walk
+from radlib.progress import track
 
-Track = Callable[[list[str]], Iterable[str]]  # passes the files on, and may show progress
 Header = tuple[DicomSeries, str]  # one file as a series of its own, and its SOPInstanceUID
 
 
@@ -65,7 +65,7 @@ def file_headers(path: Path) -> Iterator[Header]:
             yield header
 
 
-def index_archive(folder: Path, track: Track = iter) -> tuple[list[DicomSeries], list[str]]:
+def index_archive(folder: Path) -> tuple[list[DicomSeries], list[str]]:
     """List the series in a large folder, reading only the files that are new or changed.
 
     The index is kept in radlib's output folder. If it cannot be read or written, the result is the
@@ -75,8 +75,6 @@ def index_archive(folder: Path, track: Track = iter) -> tuple[list[DicomSeries],
     ----------
     folder : Path
         A folder of DICOM files, in any arrangement.
-    track : callable, optional
-        Takes the list of files to read and yields them, as a progress bar does.
 
     Returns
     -------
@@ -102,7 +100,7 @@ def index_archive(folder: Path, track: Track = iter) -> tuple[list[DicomSeries],
     unread = [file for file in files if file not in entries]
     if unread or len(entries) < len(stored):
         try:
-            for file in track(unread):
+            for file in track(unread, "Reading DICOM headers"):
                 entries[file] = _read_entry(file)
         finally:  # so that an interrupted run goes on where it stopped
             _save_index(index, code, entries)

@@ -4,28 +4,26 @@ import re
 from collections import defaultdict
 from pathlib import Path
 
-from radlib.imaging.dicom.index import Track, index_archive
+from radlib.imaging.dicom.index import index_archive
 from radlib.imaging.dicom.series import DicomSeries
 
 SMALLEST_GROUP = 4  # so many series of one name are listed on one line
 
 
-def describe_archive(folder: Path, track: Track = iter) -> str:
+def describe_archive(folder: Path) -> str:
     """Describe each patient's series and segments, and then the damaged files.
 
     Parameters
     ----------
     folder : Path
         A folder of DICOM files, in any arrangement.
-    track : callable, optional
-        Takes the list of files to read and yields them, as a progress bar does.
 
     Returns
     -------
     str
         A line for each patient, followed by an indented line for each series.
     """
-    found, damage = index_archive(folder, track)
+    found, damage = index_archive(folder)
     patients = defaultdict(list)
     for series in found:
         patients[series.patient].append(series)

@@ -1,0 +1,4 @@
+from .fetching import fetch
+from .manifest import dataset_names
+
+__all__ = ["dataset_names", "fetch"]
