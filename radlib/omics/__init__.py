@@ -1,4 +1,9 @@
-"""Gene expression in, activity scores out. Tables have a row per tumour and a column per gene."""
+"""Gene expression in, activity scores out.
+
+`own_tumours` and `public_tumours` pair patients with their expression, and `read_gene_sets` reads
+the genes of each pathway, transcription factor and signature. `activity_table` then scores every
+set in every tumour. Tables of expression have a row for each tumour and a column for each gene.
+"""
 
 import lazy_loader
 

@@ -4,9 +4,9 @@ import pytest
 
 from radlib import omics
 from radlib.cohorts.table import read_cohort
+from radlib.omics import own_tumours
 from radlib.omics import phantoms as phantom
 from radlib.omics.gene_set_files import read_gene_sets
-from radlib.omics.tables import own_tumours
 
 
 @pytest.fixture(scope="module")

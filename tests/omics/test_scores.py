@@ -46,6 +46,14 @@ def test_viper_by_hand():
     )
 
 
+def test_viper_equals_decouplers(logs, targets):
+    decoupler = pytest.importorskip("decoupler")
+    z = omics.standardise(logs).round(1)  # with ties
+    signs = targets.reindex(GENES, fill_value=0).to_numpy(float)
+    theirs, _ = decoupler.mt.viper.func(z.to_numpy(), signs, pleiotropy=False)
+    np.testing.assert_allclose(omics.factor_activity(z, targets), theirs, rtol=0, atol=1e-12)
+
+
 def test_ssgsea_is_the_running_sum_of_barbie_et_al(logs, members):
     scores = omics.enrichment(logs, members)
     for tumour in logs.index[[0, 2, 11]]:

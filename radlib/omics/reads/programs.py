@@ -93,7 +93,14 @@ def trim_reads(
     (folder / "adapters.fa").write_bytes(adapters)
     trimmed = folder / "r1.fastq.gz", folder / "r2.fastq.gz"
     command = [*_trimmomatic(), "-threads", str(threads)]
-    arguments = [*reads, trimmed[0], os.devnull, trimmed[1], os.devnull, *TRIMMING]
+    arguments: list[str | Path] = [
+        *reads,
+        trimmed[0],
+        os.devnull,
+        trimmed[1],
+        os.devnull,
+        *TRIMMING,
+    ]
 
     if phred is not None:
         finished = _run([*command, f"-phred{phred}", *arguments], folder)

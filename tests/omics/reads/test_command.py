@@ -17,7 +17,7 @@ import pytest
 
 from radlib.cohorts.table import read_cohort
 from radlib.folders import source_folder
-from radlib.omics.tables import own_tumours
+from radlib.omics import own_tumours
 from radlib.outputs import output_files
 from tests.command_line import radlib
 

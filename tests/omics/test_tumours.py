@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from radlib.cohorts.table import read_cohort
-from radlib.omics.tables import NotSequencedError, own_tumours, public_tumours, read_reference
+from radlib.omics import NotSequencedError, own_tumours, public_tumours, read_reference
 
 COHORT = "case_id,isup\n007,2\nNA,4\n"
 MATRIX = "gene\tNA\t007\nTP53\t250\t100\nAR\t750\t0\n"
