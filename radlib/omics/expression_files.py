@@ -9,8 +9,9 @@ from pathlib import Path
 import pandas as pd
 
 from radlib.cohorts.cells import to_columns
-from radlib.cohorts.sheet import read_cells, read_sheet, tidy_header
+from radlib.cohorts.sheet import read_cells, read_sheet
 from radlib.cohorts.table import missing_columns
+from radlib.cohorts.vocabulary import tidy_header
 from radlib.omics.expression import LARGEST_LOG
 from radlib.omics.gene_set_files import read_columns
 

@@ -8,8 +8,9 @@ from typing import Any
 import pandas as pd
 
 from radlib.cohorts.patients import plain
-from radlib.cohorts.sheet import read_sheet, tidy_header
+from radlib.cohorts.sheet import read_sheet
 from radlib.cohorts.table import missing_columns
+from radlib.cohorts.vocabulary import tidy_header
 from radlib.folders import source_folder
 from radlib.omics.gene_sets import GeneSets
 

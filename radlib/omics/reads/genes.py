@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from radlib.cohorts.sheet import read_cells, tidy_header
+from radlib.cohorts.sheet import read_cells
+from radlib.cohorts.vocabulary import tidy_header
 from radlib.omics.reads.fastq import DECOMPRESSION_ERRORS, open_maybe_gzipped
 
 _GENE_IN_HEADER = (
