@@ -1,4 +1,69 @@
+from .biomarkers import OptimalBiomarkers
+from .elastic_net import LogisticElasticNetCV
+from .elimination import EliminationSearch
+from .folds import (
+    PatientFolds,
+    TooFewCasesError,
+    balanced_splits,
+    patient_folds,
+    repeated_folds,
+    site_folds,
+)
 from .forest import Forest
-from .roc import auc_interval, delong
+from .harmonise import combat, site_anova
+from .logistic import SelectedLogisticCV
+from .reduction import MRMR, CorrelationFilter
+from .roc import (
+    Estimate,
+    auc,
+    auc_interval,
+    delong,
+    mean_curve,
+    model_scores,
+    roc_points,
+    scorer,
+    validated_auc,
+    validated_gain,
+    youden_threshold,
+)
+from .scores import calibration, frozen_interval, net_benefit
+from .steps import AdjustForSite, DropRedundant, DropUnreliable, ScaleAndImpute
+from .validation import corrected_interval, permutation_test
 
-__all__ = ["Forest", "auc_interval", "delong"]
+__all__ = [
+    "MRMR",
+    "AdjustForSite",
+    "CorrelationFilter",
+    "DropRedundant",
+    "DropUnreliable",
+    "EliminationSearch",
+    "Estimate",
+    "Forest",
+    "LogisticElasticNetCV",
+    "OptimalBiomarkers",
+    "PatientFolds",
+    "ScaleAndImpute",
+    "SelectedLogisticCV",
+    "TooFewCasesError",
+    "auc",
+    "auc_interval",
+    "balanced_splits",
+    "calibration",
+    "combat",
+    "corrected_interval",
+    "delong",
+    "frozen_interval",
+    "mean_curve",
+    "model_scores",
+    "net_benefit",
+    "patient_folds",
+    "permutation_test",
+    "repeated_folds",
+    "roc_points",
+    "scorer",
+    "site_anova",
+    "site_folds",
+    "validated_auc",
+    "validated_gain",
+    "youden_threshold",
+]

@@ -1,4 +1,4 @@
-"""The optimal-biomarker selection: features that separate two classes and are not near copies."""
+"""The optimal-biomarker selection: features that separate two classes, and differ in how."""
 
 from numbers import Integral
 from typing import Any, Self
@@ -10,19 +10,34 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-BLOCK = 128  # candidates are standardised this many at a time, since few are ever needed
+from radlib.learn.correlation import uncorrelated_columns
 
 
 class OptimalBiomarkers(SelectorMixin, BaseEstimator):
-    """Ranks features by Welch's t, then walks down the ranking and keeps up to `count` of them.
+    """Rank features by Welch's t, and keep the best that are not highly correlated.
 
-    A feature is kept if the size of its correlation with each kept so far is below `correlation`.
-    `order_` lists the kept columns, best first, so `order_[:9]` is what `count=9` would keep.
-    `t_` is positive where the second class is higher. Constant features are never kept.
+    A feature is kept if the size of its correlation with each feature kept so far is below
+    `correlation`. Constant features are never kept.
 
-    Only the share `independent` of the features is ranked: those whose mean squared correlation
-    with all the others is lowest. With that and a `correlation` of 1, near copies can be kept.
+    Parameters
+    ----------
+    count : int, default 9
+        The most features to keep.
+    correlation : float, default 0.7
+        The size of correlation at which a feature is passed over. At 1, only exact copies are.
+    independent : float, default 1.0
+        The share of the features that is ranked: those whose mean squared correlation with all the
+        others is lowest.
 
+    Attributes
+    ----------
+    order_ : ndarray of int
+        The kept columns, best first. So ``order_[:9]`` is what ``count=9`` would keep.
+    t_ : ndarray of shape (n_features,)
+        Each feature's t, which is positive where the second class is higher.
+
+    Examples
+    --------
     >>> X = [[0, 0, 1], [1, 2, 0], [5, 10, 3], [6, 12, 0]]  # the second is twice the first
     >>> OptimalBiomarkers(count=2).fit(X, [0, 0, 1, 1]).order_.tolist()
     [0, 2]
@@ -34,6 +49,20 @@ class OptimalBiomarkers(SelectorMixin, BaseEstimator):
         self.independent = independent
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose the features.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The training cases' features.
+        y : array_like of shape (n_cases,)
+            Each case's class, of two.
+
+        Returns
+        -------
+        OptimalBiomarkers
+            This estimator, fitted.
+        """
         if not isinstance(self.count, Integral) or self.count < 1:
             raise ValueError(f"count must be a whole number, 1 or more, not {self.count!r}.")
         for name in ("correlation", "independent"):
@@ -48,28 +77,10 @@ class OptimalBiomarkers(SelectorMixin, BaseEstimator):
         self.t_ = _welch(table, labels == classes[1])
         ranking = np.argsort(-np.abs(self.t_), kind="stable")[: np.sum(~np.isnan(self.t_))]
         if self.independent < 1 and ranking.size:
-            overlap = _overlap(table)[ranking]
-            ranking = ranking[overlap <= np.quantile(overlap, self.independent)]
-        self.order_: np.ndarray = np.array(self._walk(table, ranking), int)
+            redundancy = _redundancy(table)[ranking]
+            ranking = ranking[redundancy <= np.quantile(redundancy, self.independent)]
+        self.order_ = uncorrelated_columns(table, ranking, self.correlation, count=self.count)
         return self
-
-    def _walk(self, table: np.ndarray, ranking: np.ndarray) -> list[int]:
-        kept, basis = [], np.empty((0, len(table)))
-        for start in range(0, len(ranking), BLOCK):
-            columns = ranking[start : start + BLOCK]
-            unit = table.take(columns, axis=1).astype(np.float64)
-            unit -= unit.mean(axis=0)
-            unit /= np.linalg.norm(unit, axis=0)
-            limit = self.correlation - 1e-12  # so that an exact copy fails a limit of 1
-            free = (np.abs(basis @ unit) < limit).all(axis=0)
-            while free.any():
-                best = free.argmax()
-                kept.append(columns[best])
-                if len(kept) == self.count:
-                    return kept
-                basis = np.vstack([basis, unit[:, best]])
-                free &= np.abs(basis[-1] @ unit) < limit
-        return kept
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)
@@ -81,7 +92,7 @@ class OptimalBiomarkers(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _overlap(table: np.ndarray) -> np.ndarray:
+def _redundancy(table: np.ndarray) -> np.ndarray:
     """Each column's sum of squared correlations with all, without the matrix of them."""
     unit = table - table[0]
     unit -= unit.mean(axis=0)

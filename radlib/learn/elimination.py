@@ -28,11 +28,38 @@ GAP = 1e-7  # the duality gap, per unit of cost, at which a machine counts as so
 
 
 class EliminationSearch(TwoClassModel):
-    """A balanced linear SVM, whose cost and features are those of the lowest balanced error.
+    """A balanced linear SVM, with the cost and the features that give the lowest balanced error.
 
-    `Cs` are the costs to try. `step` features go in each round or, for a float, that share of them.
-    `errors_` has a row for each number of features and a column for each cost. A tie goes to fewer
-    features, then to a lower cost.
+    Features are standardised, and removed by recursive elimination. A tie goes to fewer features,
+    then to a lower cost.
+
+    Parameters
+    ----------
+    Cs : sequence of float, default (0.1, 1, 10)
+        The costs to try.
+    step : int or float, default 1
+        How many features each round removes. A float is a share of the features.
+    cv : int, splitter or list of splits, default 5
+        The folds of the search, in any form that scikit-learn takes.
+
+    Attributes
+    ----------
+    C_ : float
+        The chosen cost.
+    support_ : ndarray of bool
+        Which features are kept.
+    errors_ : DataFrame
+        The balanced error, with a row for each number of features and a column for each cost.
+    svm_ : Pipeline
+        The scaler and the SVM, fitted to the kept features.
+
+    Examples
+    --------
+    >>> y = np.arange(60) % 2
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> X[:, 2] += 3 * y  # only this feature differs between the classes
+    >>> bool(EliminationSearch().fit(X, y).support_[2])
+    True
     """
 
     def __init__(self, Cs: Sequence[float] = (0.1, 1, 10), *, step: float = 1, cv: Any = 5) -> None:
@@ -41,6 +68,20 @@ class EliminationSearch(TwoClassModel):
         self.cv = cv
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Search the costs and the numbers of features, then fit the best to all the cases.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The training cases' features.
+        y : array_like of shape (n_cases,)
+            Each case's class, of two.
+
+        Returns
+        -------
+        EliminationSearch
+            This estimator, fitted.
+        """
         values, classes = validate_data(self, X, y, dtype=float)
         labels = self._encoded(classes)
         folds = list(check_cv(self.cv, labels, classifier=True).split(X, labels))
@@ -58,6 +99,18 @@ class EliminationSearch(TwoClassModel):
         return self
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Compute the SVM's score of each case.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The cases to score.
+
+        Returns
+        -------
+        ndarray of shape (n_cases,)
+            The scores, which are positive for the second class.
+        """
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=float)
         return self.svm_.decision_function(values[:, self.support_])
@@ -66,6 +119,7 @@ class EliminationSearch(TwoClassModel):
 def _errors(
     values: np.ndarray, labels: np.ndarray, folds: list[Fold], costs: ArrayLike, step: int
 ) -> pd.DataFrame:
+    """The mean balanced error over the folds, for each number of features and each cost."""
     positive, grid = labels.astype(bool), np.asarray(costs, float).ravel()
     if not grid.size or not (grid > 0).all() or step < 1:
         raise ValueError(f"Costs must be positive and step 1 or more, not {grid} and {step}.")
@@ -73,19 +127,22 @@ def _errors(
         raise ValueError("Each fold must train on both classes.")
     sign = np.where(positive, 1.0, -1.0)
     scaled = np.stack([StandardScaler().fit(values[train]).transform(values) for train, _ in folds])
-    learn, test = (np.stack([_shares(positive, fold[side]) for fold in folds]) for side in (0, 1))
-    learn *= np.count_nonzero(learn, axis=1, keepdims=True)
+    train_weights, test_weights = (
+        np.stack([_shares(positive, fold[side]) for fold in folds]) for side in (0, 1)
+    )
+    train_weights *= np.count_nonzero(train_weights, axis=1, keepdims=True)
 
     # One machine for each fold and cost. Its rows are [features, 1] times the class's sign.
     rows = np.concatenate([scaled, np.ones((*scaled.shape[:2], 1))], axis=2) * sign[:, None]
-    rows, test = np.repeat(rows, len(grid), axis=0), np.repeat(test, len(grid), axis=0)
-    cost = (learn[:, None, :] * grid[:, None]).reshape(len(rows), -1)
+    rows = np.repeat(rows, len(grid), axis=0)
+    test_weights = np.repeat(test_weights, len(grid), axis=0)
+    cost = (train_weights[:, None, :] * grid[:, None]).reshape(len(rows), -1)
     errors = {}
     while True:
         size = rows.shape[2] - 1
         weights = _solve(rows, cost)
         wrong = (rows @ weights[..., None])[..., 0] <= 0
-        errors[size] = (wrong * test).sum(axis=1).reshape(len(folds), -1).mean(axis=0)
+        errors[size] = (wrong * test_weights).sum(axis=1).reshape(len(folds), -1).mean(axis=0)
         if size == 1:
             break
         strength = np.abs(weights)
@@ -121,25 +178,27 @@ def _solve(rows: np.ndarray, cost: np.ndarray) -> np.ndarray:
     # margin + loss - 1 = slack holds throughout. alpha and beta are the duals of slack and loss.
     weights = np.zeros((len(rows), len(penalty)))
     slack, loss, alpha, beta = np.ones_like(cost), np.full_like(cost, 2), cost / 2, cost / 2
-    stride = np.full((len(rows), 1), 0.5)
+    step_length = np.full((len(rows), 1), 0.5)
     for _ in range(200):
         gap = (alpha * slack + beta * loss).mean(axis=1, keepdims=True) / 2
         unsolved = gap > GAP * cost.mean(axis=1, keepdims=True)
         if not unsolved.any():
             break
-        aim = gap * np.maximum((1 - stride) ** 2, 0.03)  # bolder after a long stride
-        to_slack, to_loss = aim / alpha - slack, aim / beta - loss
-        gain = 1 / (slack / alpha + loss / beta)
-        pull = gain * (to_slack - to_loss)
-        curvature = (columns * gain[:, None, :]) @ rows + np.diag(penalty)
-        slope = columns @ (alpha + pull)[..., None] - (penalty * weights)[..., None]
-        move = np.linalg.solve(curvature, slope)
-        d_alpha = pull - gain * (rows @ move)[..., 0]
+        barrier = gap * np.maximum((1 - step_length) ** 2, 0.03)  # lower after a long step
+        to_slack, to_loss = barrier / alpha - slack, barrier / beta - loss
+        scaling = 1 / (slack / alpha + loss / beta)
+        correction = scaling * (to_slack - to_loss)
+        hessian = (columns * scaling[:, None, :]) @ rows + np.diag(penalty)
+        negative_gradient = (
+            columns @ (alpha + correction)[..., None] - (penalty * weights)[..., None]
+        )
+        newton_step = np.linalg.solve(hessian, negative_gradient)
+        d_alpha = correction - scaling * (rows @ newton_step)[..., 0]
         d_slack, d_loss = to_slack - slack / alpha * d_alpha, to_loss + loss / beta * d_alpha
         changes = ((slack, d_slack), (loss, d_loss), (alpha, d_alpha), (beta, -d_alpha))
         steepest = np.min([(change / now).min(axis=1) for now, change in changes], axis=0)
-        stride = unsolved * 0.99 / np.maximum(-steepest, 0.99)[:, None]
-        weights += stride * move[..., 0]
+        step_length = np.where(unsolved, 0.99 / np.maximum(-steepest, 0.99)[:, None], 0)
+        weights += step_length * newton_step[..., 0]
         for now, change in changes:
-            now += stride * change
+            now += step_length * change
     return weights

@@ -9,11 +9,36 @@ from radlib.learn.folds import TooFewCasesError
 
 
 def site_anova(features: pd.DataFrame, sites: ArrayLike, labels: ArrayLike) -> pd.DataFrame:
-    """Each log feature's p-values for `site` and for its `interaction` with the class.
+    """Test each feature for a difference between sites, by a two-way ANOVA of its logarithm.
 
-    Sums of squares are of type II, which stay defined when a site lacks a class. A test that the
-    cases cannot support, such as that of site within one site, is NaN. A feature that is not
-    always positive is first shifted, to start one standard deviation above zero.
+    The factors are the site and the class. Sums of squares are of type II, which stay defined when
+    a site lacks a class. A feature that is not always positive is first shifted, to start one
+    standard deviation above zero.
+
+    Parameters
+    ----------
+    features : DataFrame
+        A row for each case and a column for each feature, with no NaN.
+    sites : array_like
+        Each case's site.
+    labels : array_like
+        Each case's class.
+
+    Returns
+    -------
+    DataFrame
+        A row for each feature, with the p-values of ``site`` and of its ``interaction`` with the
+        class. A test that the cases cannot support, such as that of site within one site, is NaN.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> sites = np.repeat(["A", "B"], 20)
+    >>> features = pd.DataFrame(random.normal(10, 1, (40, 2)), columns=["shifted", "steady"])
+    >>> features.loc[sites == "B", "shifted"] += 5
+    >>> p = site_anova(features, sites, labels=[0, 1] * 20)
+    >>> (p.site < 0.001).tolist()
+    [True, False]
     """
     values = _finite(features)
     lowest = values.min(axis=0)
@@ -40,28 +65,52 @@ def site_anova(features: pd.DataFrame, sites: ArrayLike, labels: ArrayLike) -> p
 def combat(
     features: pd.DataFrame, sites: ArrayLike, training: ArrayLike | None = None
 ) -> pd.DataFrame:
-    """The features with each site's shift and scale taken out, by parametric ComBat.
+    """Remove each site's shift and scale from the features, by parametric ComBat.
 
-    The common scale is that of the rows at the positions `training`: by default, all. Each site's
-    shift and scale come from its training rows or, for a new site, from all its rows. So a new site
-    needs features but no labels, and changes nothing for the others. Class is not a covariate.
+    Each site's shift and scale come from its training rows or, for a new site, from all its rows.
+    So a new site needs features but no labels, and changes nothing for the others. The class is
+    not a covariate.
+
+    Parameters
+    ----------
+    features : DataFrame
+        A row for each case and a column for each feature, with no NaN.
+    sites : array_like
+        Each case's site.
+    training : array_like of int, optional
+        The positions of the rows that set the common scale. By default, all rows do.
+
+    Returns
+    -------
+    DataFrame
+        The harmonised features, with the same rows and columns.
+
+    Examples
+    --------
+    >>> random = np.random.default_rng(0)
+    >>> sites = np.repeat(["A", "B"], 20)
+    >>> features = pd.DataFrame(random.normal(10, 1, (40, 2)), columns=["shifted", "steady"])
+    >>> features.loc[sites == "B", "shifted"] += 5
+    >>> means = combat(features, sites).groupby(sites).shifted.mean()
+    >>> bool(abs(means["A"] - means["B"]) < 0.5)
+    True
     """
-    values, places = _finite(features), np.asarray(sites)
+    values, site_names = _finite(features), np.asarray(sites)
     rows = np.arange(len(values)) if training is None else np.asarray(training)
-    own = {name: np.flatnonzero(places == name) for name in np.unique(places).tolist()}
-    own |= {name: rows[places[rows] == name] for name in places[rows].tolist()}
-    if lone := [name for name, cases in own.items() if len(cases) < 2]:
-        raise TooFewCasesError(f"ComBat needs two cases at each site; {lone[0]} has one.")
+    own = {name: np.flatnonzero(site_names == name) for name in np.unique(site_names).tolist()}
+    own |= {name: rows[site_names[rows] == name] for name in site_names[rows].tolist()}
+    if too_small := [name for name, cases in own.items() if len(cases) < 2]:
+        raise TooFewCasesError(f"ComBat needs two cases at each site; {too_small[0]} has one.")
     known = pd.DataFrame(values[rows])
     mean = known.mean().to_numpy()
-    spread = (known - known.groupby(places[rows]).transform("mean")).std(ddof=0).to_numpy()
+    spread = (known - known.groupby(site_names[rows]).transform("mean")).std(ddof=0).to_numpy()
     varies = spread > 1e-12 * np.abs(mean)
     if varies.sum() < 2:
         raise TooFewCasesError(f"ComBat pools two or more varying features, not {varies.sum()}.")
     standard = (values - mean)[:, varies] / spread[varies]
     for name, cases in own.items():
         shift, variance = _site_effect(standard[cases])
-        standard[places == name] = (standard[places == name] - shift) / np.sqrt(variance)
+        standard[site_names == name] = (standard[site_names == name] - shift) / np.sqrt(variance)
     values[:, varies] = standard * spread[varies] + mean[varies]
     return pd.DataFrame(values, features.index, features.columns)
 
@@ -72,18 +121,20 @@ def _site_effect(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if not variances.any():
         return means, np.ones_like(variances)
     # Priors by the method of moments: normal for the means, inverse gamma for the variances.
-    centre, width = means.mean(), means.var(ddof=1)
+    prior_mean, prior_variance = means.mean(), means.var(ddof=1)
     shape = 2 + variances.mean() ** 2 / max(variances.var(ddof=1), 1e-12)
     scale = variances.mean() * (shape - 1)
     variance = np.maximum(variances, 1e-12)
     for _ in range(100):
-        shift = (n * width * means + variance * centre) / (n * width + variance)
+        weight = n * prior_variance
+        shift = (weight * means + variance * prior_mean) / (weight + variance)
         squares = ((standard - shift) ** 2).sum(axis=0)
         variance = (scale + squares / 2) / (n / 2 + shape - 1)
     return shift, variance
 
 
 def _finite(features: pd.DataFrame) -> np.ndarray:
+    """A copy of the values, which must all be finite."""
     values = features.to_numpy(float, copy=True)
     if gaps := features.columns[~np.isfinite(values).all(axis=0)].tolist():
         raise ValueError(f"These features have NaN or infinity: {', '.join(map(str, gaps))}.")

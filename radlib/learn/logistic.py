@@ -13,14 +13,47 @@ from radlib.learn.two_classes import LogisticModel
 
 
 class SelectedLogisticCV(LogisticModel):
-    """The model that this search would find, with all its folds and penalties solved at once::
+    """Ridge logistic regression on the best few features, with their number and the penalty tuned.
+
+    It is the model that this search would find, with all its folds and penalties solved at once,
+    because a study runs it some hundreds of times::
 
         GridSearchCV(make_pipeline(SelectKBest(), LogisticRegression()),
                      {"selectkbest__k": ks, "logisticregression__C": Cs},
                      cv=cv, scoring="neg_log_loss")
 
-    A study runs it some hundreds of times. Beyond that, the first `n_fixed` columns are always in
-    the model, with C = 1, and the others are ranked by what they add to them.
+    Parameters
+    ----------
+    ks : sequence of int, default (1, 3, 10, 30)
+        The numbers of features to try.
+    Cs : sequence of float, default (0.01, 0.1, 1.0)
+        The inverse strengths of the penalty to try.
+    cv : int, splitter or list of splits, default 4
+        The folds of the search, in any form that scikit-learn takes.
+    n_fixed : int, default 0
+        This many of the first columns are always in the model, with C = 1. The others are ranked
+        by their partial correlation with the class, given these.
+
+    Attributes
+    ----------
+    k_ : int
+        The chosen number of features.
+    C_ : float
+        The chosen C.
+    selected_ : ndarray of int
+        The positions of the fixed columns, then those of the chosen features.
+    coef_ : ndarray of shape (1, n_features)
+        The weights, which are 0 for features that were not chosen.
+    intercept_ : ndarray of shape (1,)
+        The intercept.
+
+    Examples
+    --------
+    >>> y = np.arange(60) % 2
+    >>> X = np.random.default_rng(0).normal(size=(60, 5))
+    >>> X[:, 2] += 3 * y  # only this feature differs between the classes
+    >>> SelectedLogisticCV(ks=[1]).fit(X, y).selected_.tolist()
+    [2]
     """
 
     def __init__(
@@ -36,10 +69,24 @@ class SelectedLogisticCV(LogisticModel):
         self.n_fixed = n_fixed
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Tune the number of features and the penalty, then fit the model to all the cases.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The training cases' features.
+        y : array_like of shape (n_cases,)
+            Each case's class, of two.
+
+        Returns
+        -------
+        SelectedLogisticCV
+            This estimator, fitted.
+        """
         values, labels = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
         labels = self._encoded(labels)
-        free = values.shape[1] - self.n_fixed
-        self.k_, self.C_ = self._tune(values, labels, free) if free else (0, 1.0)
+        n_candidates = values.shape[1] - self.n_fixed
+        self.k_, self.C_ = self._tune(values, labels, n_candidates) if n_candidates else (0, 1.0)
         self.selected_ = self._ranking(values, labels)[: self.n_fixed + self.k_]
         design = np.column_stack([np.ones(len(values)), values[:, self.selected_]])
         ((weights,),) = self._solve(design[None], labels, np.ones((1, len(values))), [self.C_])
@@ -47,14 +94,16 @@ class SelectedLogisticCV(LogisticModel):
         self.coef_[0, self.selected_] = weights[1:]
         return self
 
-    def _tune(self, X: np.ndarray, y: np.ndarray, free: int) -> tuple[int, float]:
+    def _tune(self, X: np.ndarray, y: np.ndarray, n_candidates: int) -> tuple[int, float]:
+        """The number of features and the C with the least log loss over the folds."""
         folds = list(check_cv(self.cv, y, classifier=True).split(X, y))
-        ks = sorted({min(k, free) for k in self.ks})
+        ks = sorted({min(k, n_candidates) for k in self.ks})
         trained, tested = np.zeros((2, len(folds), len(y)))
         designs = np.ones((len(folds), len(y), 1 + self.n_fixed + ks[-1]))
-        for at, (train, test) in enumerate(folds):
-            trained[at, train], tested[at, test] = 1, 1 / len(test)
-            designs[at, :, 1:] = X[:, self._ranking(X[train], y[train])[: self.n_fixed + ks[-1]]]
+        for fold, (train, test) in enumerate(folds):
+            trained[fold, train], tested[fold, test] = 1, 1 / len(test)
+            ranking = self._ranking(X[train], y[train])
+            designs[fold, :, 1:] = X[:, ranking[: self.n_fixed + ks[-1]]]
         losses = []
         for k in ks:
             design = designs[..., : 1 + self.n_fixed + k]
@@ -66,9 +115,10 @@ class SelectedLogisticCV(LogisticModel):
     def _ranking(self, X: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The fixed columns, then the rest by their partial correlation with the class."""
         fixed = np.column_stack([np.ones(len(y)), X[:, : self.n_fixed]])
-        rest = np.column_stack([y, X[:, self.n_fixed :]])
-        rest -= fixed @ (np.linalg.pinv(fixed) @ rest)
-        strength = np.abs(rest[:, 0] @ rest[:, 1:]) / (np.linalg.norm(rest[:, 1:], axis=0) + 1e-9)
+        residuals = np.column_stack([y, X[:, self.n_fixed :]])
+        residuals -= fixed @ (np.linalg.pinv(fixed, rcond=1e-10) @ residuals)
+        of_class, of_features = residuals[:, 0], residuals[:, 1:]
+        strength = np.abs(of_class @ of_features) / (np.linalg.norm(of_features, axis=0) + 1e-9)
         return np.r_[: self.n_fixed, self.n_fixed + np.argsort(-strength, kind="stable")]
 
     def _solve(
@@ -79,14 +129,14 @@ class SelectedLogisticCV(LogisticModel):
         penalty = np.outer(np.reciprocal(Cs, dtype=float), np.ones(terms))
         penalty[:, 0], penalty[:, 1 : 1 + self.n_fixed] = 1e-9, 1
         ridge = penalty[..., None] * np.eye(terms)
-        across = np.ascontiguousarray(design.transpose(0, 2, 1))
+        transposed = np.ascontiguousarray(design.transpose(0, 2, 1))
         weights = np.zeros((len(design), len(Cs), terms))
         for _ in range(50):
-            risk = expit(weights @ across)
-            slope = (trained[:, None] * (risk - y)) @ design + penalty * weights
+            risk = expit(weights @ transposed)
+            gradient = (trained[:, None] * (risk - y)) @ design + penalty * weights
             variance = trained[:, None] * risk * (1 - risk)
-            curvature = (across[:, None] * variance[:, :, None]) @ design[:, None] + ridge
-            step = np.linalg.solve(curvature, slope[..., None])[..., 0]
+            hessian = (transposed[:, None] * variance[:, :, None]) @ design[:, None] + ridge
+            step = np.linalg.solve(hessian, gradient[..., None])[..., 0]
             weights -= step
             if np.abs(step).max() < 1e-3:  # what is left is about the square of that
                 break

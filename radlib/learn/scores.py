@@ -1,4 +1,4 @@
-"""How good a model's scores are: AUC within sites, its interval, calibration and net benefit."""
+"""How good a fitted model's scores are in new patients: AUC, calibration and net benefit."""
 
 import numpy as np
 import pandas as pd
@@ -7,18 +7,8 @@ from scipy import stats
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
-from radlib.learn.roc import Estimate, auc_interval
-
-
-def auc_within(labels: ArrayLike, scores: ArrayLike, sites: ArrayLike | None = None) -> float:
-    """The AUC over pairs of cases from the same site, so that knowing the site earns nothing.
-
-    Sites are weighted as in van Elteren's test. With one site, or none, it is the usual AUC.
-
-    >>> auc_within([0, 1, 0, 1], [1, 2, 3, 4]), auc_within([0, 1, 0, 1], [1, 2, 3, 4], list("aabb"))
-    (0.75, 1.0)
-    """
-    return _placements(np.asarray(labels, bool), np.asarray(scores), sites)[0]
+from radlib.learn.placements import matched_patients, placements, weighted_sites
+from radlib.learn.roc import Estimate, auc
 
 
 def frozen_interval(
@@ -29,71 +19,159 @@ def frozen_interval(
     *,
     baseline: ArrayLike | None = None,
 ) -> Estimate:
-    """`auc_within` of a model that never saw these cases, or its gain over `baseline`'s scores.
+    """Estimate the AUC of a model that never saw these cases, or its gain over another model.
 
-    The 95% interval is DeLong's, with each patient's cases taken together, and Student's t for
-    the smaller class. It is undefined unless each class has two patients.
+    The 95% interval is DeLong's, with each patient's cases taken together. It uses Student's t,
+    whose degrees of freedom come from the patients of the smaller class at each site. With fewer
+    than two such patients in all, the interval is undefined.
+
+    Parameters
+    ----------
+    labels : array_like of 0 and 1
+        Each case's class.
+    scores : array_like
+        The model's scores. Higher means more likely positive.
+    patients : array_like
+        Each case's patient.
+    sites : array_like, optional
+        Each case's site. If given, only pairs of cases from the same site count.
+    baseline : array_like, optional
+        Another model's scores for the same cases. If given, the result is the AUC of `scores`
+        minus the AUC of these.
+
+    Returns
+    -------
+    Estimate
+        The AUC or the gain, with its interval.
+
+    Examples
+    --------
+    >>> labels = [0, 0, 0, 0, 1, 1, 1, 1]
+    >>> scores = [1, 2, 3, 6, 4, 5, 7, 8]
+    >>> frozen_interval(labels, scores, patients=range(8)).value
+    0.875
     """
     positive = np.asarray(labels, bool)
-    value, pull = _placements(positive, np.asarray(scores), sites)
+    value = auc(positive, scores, sites)
+    influence = _influence(positive, np.asarray(scores), sites)
     if baseline is not None:
-        other, other_pull = _placements(positive, np.asarray(baseline), sites)
-        value, pull = value - other, pull - other_pull
+        value -= auc(positive, baseline, sites)
+        influence -= _influence(positive, np.asarray(baseline), sites)
+
     patient = pd.factorize(np.asarray(patients))[0]
-    fewest = min(len(set(patient[side])) for side in (positive, ~positive))
-    if fewest < 2 or np.isnan(value):
+    n_pairs = matched_patients(positive, patient, sites)
+    if n_pairs < 2:
         return Estimate(value, np.nan, np.nan)
-    error = np.sqrt(np.sum(np.bincount(patient, pull) ** 2) * fewest / (fewest - 1))
-    reach = np.array([-1, 1]) * stats.t.ppf(0.975, fewest - 1) * error
+    by_patient = np.bincount(patient, influence)
+    error = np.sqrt(np.sum(by_patient**2) * n_pairs / (n_pairs - 1))
+    half_width = stats.t.ppf(0.975, n_pairs - 1) * error
+    # A perfect ranking has no spread. But n separate pairs all fall the right way with
+    # probability AUC ** n, and that bounds the AUC.
+    perfect_bound = 0.025 ** (1 / n_pairs)
+
     if baseline is not None:
-        if error < 1e-12 and value:  # one ranking is perfect, which leaves no spread to go by
-            reach = np.array([-1, 1]) * (1 - 0.025 ** (1 / fewest))
-        return Estimate(value, *np.clip(value + reach, -1, 1).tolist())
-    if min(value, 1 - value) < 1e-12:
-        return auc_interval(positive, positive if value > 0.5 else ~positive, patient)
-    return Estimate(value, *expit(logit(value) + reach / (value * (1 - value))).tolist())
+        if error < 1e-12 and value != 0:
+            half_width = 1 - perfect_bound
+        low, high = np.clip([value - half_width, value + half_width], -1, 1).tolist()
+        return Estimate(value, low, high)
+    if value > 1 - 1e-12:
+        return Estimate(1.0, perfect_bound, 1.0)
+    if value < 1e-12:
+        return Estimate(0.0, 0.0, 1 - perfect_bound)
+    in_logits = half_width / (value * (1 - value))
+    low, high = expit(logit(value) + np.array([-in_logits, in_logits])).tolist()
+    return Estimate(value, low, high)
 
 
-def _placements(
-    positive: np.ndarray, scores: np.ndarray, sites: ArrayLike | None
-) -> tuple[float, np.ndarray]:
-    """The AUC, and how far each case pulls it."""
-    site = np.zeros(len(positive), int) if sites is None else pd.factorize(np.asarray(sites))[0]
-    total, weights, pull = 0.0, 0.0, np.zeros(len(positive))
-    for here in (site == each for each in np.unique(site)):
-        ours, theirs = here & positive, here & ~positive
-        if ours.any() and theirs.any():
-            beats = _share_below(scores[theirs], scores[ours])
-            beaten = 1 - _share_below(scores[ours], scores[theirs])
-            weight = ours.sum() * theirs.sum() / here.sum()
-            pull[ours] = weight * (beats - beats.mean()) / len(beats)
-            pull[theirs] = weight * (beaten - beaten.mean()) / len(beaten)
-            total, weights = total + weight * beats.mean(), weights + weight
-    return (float(total / weights), pull / weights) if weights else (np.nan, pull)
+def net_benefit(labels: ArrayLike, risks: ArrayLike, thresholds: ArrayLike) -> np.ndarray:
+    """Compute a decision curve: the good of treating the cases whose risk reaches a threshold.
 
+    The net benefit is the true positives per case, less the false positives per case weighted by
+    the odds of the threshold.
 
-def _share_below(others: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    ordered = np.sort(others)
-    return (ordered.searchsorted(scores) + ordered.searchsorted(scores, "right")) / 2 / len(others)
+    Parameters
+    ----------
+    labels : array_like of 0 and 1
+        Each case's class.
+    risks : array_like
+        Each case's predicted probability of being positive.
+    thresholds : array_like
+        The risks at which one might decide to treat, each below 1.
 
+    Returns
+    -------
+    ndarray
+        The net benefit at each threshold. Treating nobody has 0.
 
-def net_benefit(labels: ArrayLike, risks: ArrayLike, thresholds: np.ndarray) -> np.ndarray:
-    """True positives per case, less false ones at the odds of each threshold: a decision curve.
-
-    >>> net_benefit([1, 1, 0, 0], [0.9, 0.6, 0.3, 0.1], np.array([0.2, 0.5])).tolist()
+    Examples
+    --------
+    >>> net_benefit([1, 1, 0, 0], [0.9, 0.6, 0.3, 0.1], [0.2, 0.5]).tolist()
     [0.4375, 0.5]
     """
-    positive, treated = np.asarray(labels, bool), np.asarray(risks) >= thresholds[:, None]
-    odds = thresholds / (1 - thresholds)
-    return (treated & positive).mean(axis=1) - (treated & ~positive).mean(axis=1) * odds
+    positive = np.asarray(labels, bool)
+    levels = np.asarray(thresholds, float)
+    treated = np.asarray(risks) >= levels[:, None]
+    true_positives = (treated & positive).mean(axis=1)
+    false_positives = (treated & ~positive).mean(axis=1)
+    return true_positives - false_positives * (levels / (1 - levels))
 
 
 def calibration(labels: ArrayLike, risks: ArrayLike) -> dict[str, float]:
-    """The share of positive cases beside the mean risk, the Brier score, and the calibration slope.
+    """Measure whether predicted risks can be taken at face value.
 
-    The slope is 1 for risks that can be believed, and less for those that are too extreme.
+    Parameters
+    ----------
+    labels : array_like of 0 and 1
+        Each case's class.
+    risks : array_like
+        Each case's predicted probability of being positive.
+
+    Returns
+    -------
+    dict
+        ``observed`` is the share of positive cases, and ``predicted`` the mean risk. ``slope`` is
+        the coefficient of the risks' log odds in a logistic regression of the labels. It is 1 for
+        risks that can be believed, and less for risks that are too extreme. It is NaN if the two
+        classes' risks do not overlap. ``Brier`` is the mean squared error of the risks.
+
+    Examples
+    --------
+    One of four cases at a risk of 25% is positive, and three of four at 75%.
+
+    >>> result = calibration([1, 0, 0, 0, 1, 1, 1, 0], [0.25] * 4 + [0.75] * 4)
+    >>> round(result["slope"], 3), result["Brier"]
+    (1.0, 0.1875)
     """
-    positive, risk = np.asarray(labels, float), np.clip(np.asarray(risks, float), 1e-9, 1 - 1e-9)
-    slope = LogisticRegression(C=1e6).fit(logit(risk)[:, None], positive).coef_.item()
-    brier = np.mean((risk - positive) ** 2)
-    return {"observed": positive.mean(), "predicted": risk.mean(), "slope": slope, "Brier": brier}
+    positive = np.asarray(labels, bool)
+    risk = np.clip(np.asarray(risks, float), 1e-9, 1 - 1e-9)
+    return {
+        "observed": float(positive.mean()),
+        "predicted": float(risk.mean()),
+        "slope": _calibration_slope(positive, logit(risk)),
+        "Brier": float(np.mean((risk - positive) ** 2)),
+    }
+
+
+def _calibration_slope(positive: np.ndarray, log_odds: np.ndarray) -> float:
+    """The maximum-likelihood slope, which exists only where the classes overlap."""
+    if positive.all() or not positive.any():
+        return np.nan
+    positives, negatives = log_odds[positive], log_odds[~positive]
+    if positives.min() >= negatives.max() or positives.max() <= negatives.min():
+        return np.nan
+    # On the raw scale, a narrow range of risks would stop the solver early.
+    standardised = (log_odds - log_odds.mean()) / log_odds.std()
+    regression = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
+    regression.fit(standardised[:, None], positive)
+    return float(regression.coef_.item() / log_odds.std())
+
+
+def _influence(positive: np.ndarray, scores: np.ndarray, sites: ArrayLike | None) -> np.ndarray:
+    """How far each case moves the AUC. The sum of their squares is DeLong's variance."""
+    influence = np.zeros(len(positive))
+    for rows, weight in weighted_sites(positive, sites):
+        here = positive[rows]
+        of_positives, of_negatives = placements(here, scores[rows])
+        influence[rows[here]] = weight * (of_positives - of_positives.mean()) / len(of_positives)
+        influence[rows[~here]] = weight * (of_negatives.mean() - of_negatives) / len(of_negatives)
+    return influence

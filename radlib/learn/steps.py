@@ -1,9 +1,11 @@
 """The steps before a study's model, as scikit-learn transformers.
 
-They pass on a DataFrame whose index holds each case's site. Its first `n_fixed` columns, volume
-and the clinical ones, are never dropped or harmonised.
+Each takes a DataFrame. Its first `n_fixed` columns, such as the volume and the clinical ones, are
+never dropped. A step that needs each case's site reads it from the index level ``site``, as
+`PatientFolds` reads the level ``patient``, because a pipeline passes nothing else along.
 """
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -11,36 +13,99 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
-MOST_MISSING = 0.2
-SMALLEST_SITE = 10  # cases. The mean of fewer is more noise than shift
+from radlib.learn.correlation import uncorrelated_columns
+
+MOST_MISSING = 0.2  # of a feature's values
+FEWEST_IN_TAIL = 5  # cases are averaged for each end of a column's usual range
 
 
 def icc(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """ICC(1,1) of two measurements of each column, over the rows that have both."""
+    """Compute the intraclass correlation ICC(1,1) between two measurements of each column.
+
+    Parameters
+    ----------
+    first, second : ndarray of shape (n_cases, n_features)
+        The two measurements. A row counts for a column only if it has both.
+
+    Returns
+    -------
+    ndarray of shape (n_features,)
+        1 for perfect agreement, and about 0 for none.
+    """
     means = (first + second) / 2
     both = ~np.isnan(means)
     n = both.sum(axis=0)
     with np.errstate(divide="ignore", invalid="ignore"):
-        between = 2 * np.sum((means - np.nansum(means, axis=0) / n) ** 2, 0, where=both) / (n - 1)
+        deviations = means - np.nansum(means, axis=0) / n
+        between = 2 * np.sum(deviations**2, axis=0, where=both) / (n - 1)
         within = np.sum((first - second) ** 2, axis=0, where=both) / (2 * n)
         return (between - within) / (between + within)
 
 
-def squash(values: np.ndarray, centre: ArrayLike, spread: ArrayLike) -> np.ndarray:
-    """asinh((value - centre) / spread), and 0 for a missing value."""
+def asinh_scale(values: np.ndarray, centre: ArrayLike, spread: ArrayLike) -> np.ndarray:
+    """Compute ``asinh((values - centre) / spread)``.
+
+    The result is nearly linear about the centre, and grows like a logarithm far from it.
+
+    Parameters
+    ----------
+    values : ndarray
+        The values. A missing one counts as `centre`.
+    centre, spread : array_like
+        One number, or one for each column.
+
+    Returns
+    -------
+    ndarray
+        The scaled values, with no NaN.
+    """
     scaled = np.arcsinh((values - centre) / spread)
     return np.where(np.isnan(scaled), 0, scaled)
 
 
 class DropUnreliable(TransformerMixin, BaseEstimator):
-    """Drops features that are constant, often missing, or changed by a perturbed mask."""
+    """Drop features that are constant, missing in over 20% of cases, or changed by another mask.
+
+    Parameters
+    ----------
+    n_fixed : int, default 0
+        This many of the first columns are always kept.
+    min_icc : float, default 0.75
+        The least ICC(1,1) that a feature must have between the two masks.
+
+    Attributes
+    ----------
+    kept_ : ndarray of int
+        The positions of the kept columns.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"contrast": [1.0, 2.0, 4.0], "flat": [7.0, 7.0, 7.0]})
+    >>> DropUnreliable().fit_transform(table).columns.tolist()
+    ['contrast']
+    """
 
     def __init__(self, n_fixed: int = 0, min_icc: float = 0.75) -> None:
         self.n_fixed = n_fixed
         self.min_icc = min_icc
 
     def fit(self, X: pd.DataFrame, y: object = None, perturbed: ArrayLike | None = None) -> Self:
-        """`perturbed` holds the same cases' features, measured in the perturbed masks."""
+        """Choose the columns to keep.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The fixed columns, then the features.
+        y : ignored
+            It is accepted for the sake of pipelines.
+        perturbed : array_like of shape (n_cases, n_features), optional
+            The same cases' features, measured in other masks. It has no fixed columns.
+
+        Returns
+        -------
+        DropUnreliable
+            This step, fitted.
+        """
         values = X.to_numpy(float)[:, self.n_fixed :]
         usable = np.isnan(values).mean(axis=0) <= MOST_MISSING
         usable &= np.fmax.reduce(values) > np.fmin.reduce(values)
@@ -55,80 +120,282 @@ class DropUnreliable(TransformerMixin, BaseEstimator):
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        """Take the kept columns.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Cases with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame
+            The kept columns.
+        """
         return X.take(self.kept_, axis=1)
 
 
 class ScaleAndImpute(TransformerMixin, BaseEstimator):
-    """Scales by median and interquartile range, and puts the median in place of a missing value.
+    """Centre and scale each column robustly, and put the centre in place of a missing value.
 
-    Many features span orders of magnitude, so asinh draws in the tails, as a logarithm would.
+    Many features span orders of magnitude, so the scaled values pass through asinh, which draws in
+    the tails as a logarithm would.
+
+    The fitted numbers go into a file that is meant for sharing. A median or a percentile would be
+    one patient's own value, so each number here is a mean of several cases, or rounded, or both.
+
+    Attributes
+    ----------
+    centre_ : ndarray of shape (n_features,)
+        The mean of the middle half of each column.
+    spread_ : ndarray of shape (n_features,)
+        The interquartile range, rounded up to two digits. If that is 0, it is the usual range.
+    usual_ : ndarray of shape (n_features, 2)
+        The mean of the lowest 2% of values and that of the highest 2%, each of at least five
+        cases, rounded outward to two digits.
+    names_ : Index
+        The columns' names.
+
+    Examples
+    --------
+    >>> step = ScaleAndImpute().fit(pd.DataFrame({"psa": [1, 2, 4, 6, 90]}))
+    >>> step.centre_.item(), step.spread_.item()
+    (4.0, 4.0)
+    >>> step.transform(pd.DataFrame({"psa": [None, 8]})).psa.round(2).tolist()
+    [0.0, 0.88]
     """
 
     def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        """Find each column's centre, spread and usual range.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The training cases. It may hold NaN.
+        y : ignored
+            It is accepted for the sake of pipelines.
+
+        Returns
+        -------
+        ScaleAndImpute
+            This step, fitted.
+        """
         ordered = np.sort(X.to_numpy(float), axis=0)  # NaN goes last
-        last = np.maximum((~np.isnan(ordered)).sum(axis=0) - 1, 0)
-        places = np.outer([0.01, 0.25, 0.5, 0.75, 0.99], last).round().astype(int)
-        low, lower, self.centre_, upper, high = np.nan_to_num(
-            np.take_along_axis(ordered, places, axis=0)
-        )
-        self.spread_ = np.select([upper > lower, high > low], [upper - lower, high - low], 1.0)
+        count = np.maximum((~np.isnan(ordered)).sum(axis=0), 1)
+        ordered = np.nan_to_num(ordered)
+
+        quarter = count // 4
+        self.centre_ = _mean_of_rows(ordered, quarter, count - quarter)
+
+        tail = np.minimum(np.maximum(count // 50, FEWEST_IN_TAIL), count)
+        low = 0 - _round_up(-_mean_of_rows(ordered, np.zeros_like(count), tail))
+        high = _round_up(_mean_of_rows(ordered, count - tail, count))
         self.usual_ = np.column_stack([low, high])
+
+        lower, upper = np.take_along_axis(ordered, np.stack([quarter, count - 1 - quarter]), axis=0)
+        spread = np.select([upper > lower, high > low], [upper - lower, high - low], 1.0)
+        self.spread_ = _round_up(spread)
         self.names_ = X.columns
         return self
 
     def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        scaled = squash(X.to_numpy(float), self.centre_, self.spread_)
+        """Scale cases as the training cases were scaled.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Cases with the columns that `fit` saw.
+
+        Returns
+        -------
+        DataFrame
+            The scaled values, with no NaN.
+        """
+        scaled = asinh_scale(X.to_numpy(float), self.centre_, self.spread_)
         return pd.DataFrame(scaled, X.index, X.columns, copy=False)
 
 
-class RemoveSiteShift(TransformerMixin, BaseEstimator):
-    """Subtracts each site's shift of each feature. A site that was not seen is left as it is.
+class AdjustForSite(TransformerMixin, BaseEstimator):
+    """Make a model learn from differences within sites, and give sites terms of their own.
 
-    The shift is estimated with the class held equal, or a site with more disease would lose the
-    signs of it. To apply it needs no label, and no other case.
+    Suppose that risk rises with size, but that one hospital has larger lesions and less disease.
+    A model of the pooled cases can then learn that large lesions are safe. So every column is
+    centred on its mean at each site, which also removes a scanner's shift. An indicator column for
+    each of `sites` then carries that site's share of disease.
+
+    In training, the cases of every site are centred, however few they are. Later cases use the
+    training means of their site if it is one of `sites`. Any other is treated as the average
+    training site. No label is used, and no later case affects another.
+
+    Parameters
+    ----------
+    sites : sequence of str, default ()
+        The sites that are large enough for a term.
+
+    Attributes
+    ----------
+    means_ : ndarray of shape (len(sites) + 1, n_features)
+        Each column's mean at each of `sites`, and last its mean over all the cases.
+    shares_ : ndarray of shape (len(sites),)
+        Each site's share of the cases. The indicator columns are centred on these.
+
+    Examples
+    --------
+    >>> sites = pd.Index(["A", "A", "B", "B"], name="site")
+    >>> table = pd.DataFrame({"size": [1.0, 3.0, 11.0, 13.0]}, sites)
+    >>> AdjustForSite(["A", "B"]).fit_transform(table)
+    array([[ 0.5, -0.5, -1. ],
+           [ 0.5, -0.5,  1. ],
+           [-0.5,  0.5, -1. ],
+           [-0.5,  0.5,  1. ]])
     """
 
-    def __init__(self, n_fixed: int = 0) -> None:
-        self.n_fixed = n_fixed
+    def __init__(self, sites: Sequence[str] = ()) -> None:
+        self.sites = sites
 
-    def fit(self, X: pd.DataFrame, y: ArrayLike) -> Self:
-        site, self.sites_ = X.index.factorize()
-        design = np.column_stack([np.eye(len(self.sites_))[site], y])
-        means = (np.linalg.pinv(design) @ X.to_numpy(float))[:-1]
-        self.shifts_ = means - np.bincount(site) / len(site) @ means
-        self.shifts_[:, : self.n_fixed] = 0
-        self.shifts_[np.bincount(site) < SMALLEST_SITE] = 0
-        self.shifts_[np.abs(self.shifts_) < 1e-12] = 0
+    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+        """Find the means of the sites.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The training cases, with no NaN, and with an index level called ``site``.
+        y : ignored
+            It is accepted for the sake of pipelines.
+
+        Returns
+        -------
+        AdjustForSite
+            This step, fitted.
+        """
+        values, indicators = X.to_numpy(float), self._indicators(X)
+        sizes = indicators.sum(axis=0)
+        if not sizes.all():
+            raise ValueError(f"No training case is from the site {self.sites[sizes.argmin()]}.")
+        self.shares_ = sizes / len(values)
+        self.means_ = np.vstack([indicators.T @ values / sizes[:, None], values.mean(axis=0)])
         return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
-        site = self.sites_.get_indexer(X.index)
-        shifts = np.where(site[:, None] >= 0, self.shifts_[site], 0)
-        return pd.DataFrame(X.to_numpy(float) - shifts, X.index, X.columns, copy=False)
+    def fit_transform(self, X: pd.DataFrame, y: object = None) -> np.ndarray:
+        """Fit the step, and centre each training case on its own site, even a small one.
+
+        Parameters
+        ----------
+        X : DataFrame
+            The training cases, with no NaN, and with an index level called ``site``.
+        y : ignored
+            It is accepted for the sake of pipelines.
+
+        Returns
+        -------
+        ndarray of shape (n_cases, len(sites) + n_features)
+            The indicator columns, then the centred ones.
+        """
+        self.fit(X)
+        site, names = pd.factorize(X.index.get_level_values("site"))
+        values = X.to_numpy(float)
+        means = np.array([values[site == number].mean(axis=0) for number in range(len(names))])
+        return np.hstack([self._indicators(X) - self.shares_, values - means[site]])
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        """Adjust cases that the model is to score.
+
+        Parameters
+        ----------
+        X : DataFrame
+            Cases with the columns that `fit` saw, and with an index level called ``site``.
+
+        Returns
+        -------
+        ndarray of shape (n_cases, len(sites) + n_features)
+            The indicator columns, then the centred ones.
+        """
+        indicators = self._indicators(X)
+        has_term = indicators.any(axis=1, keepdims=True)
+        site_columns = np.where(has_term, indicators - self.shares_, 0)
+        means = np.hstack([indicators, ~has_term]) @ self.means_
+        return np.hstack([site_columns, X.to_numpy(float) - means])
+
+    def _indicators(self, X: pd.DataFrame) -> np.ndarray:
+        """A column for each of `sites`, which is 1 for its cases."""
+        site = X.index.get_level_values("site").to_numpy(object)
+        return (site[:, None] == np.array(self.sites, object)).astype(float)
 
 
 class DropRedundant(TransformerMixin, BaseEstimator):
-    """Drops each feature that is correlated beyond `limit` with a column kept before it."""
+    """Drop each feature that is highly correlated with a column kept before it.
 
-    def __init__(self, n_fixed: int = 0, limit: float = 0.9) -> None:
+    It uses no labels: of two correlated features, the one further left is kept.
+
+    Parameters
+    ----------
+    n_fixed : int, default 0
+        This many of the first columns are always kept.
+    threshold : float, default 0.9
+        The size of Pearson correlation at which a feature is dropped.
+
+    Attributes
+    ----------
+    kept_ : ndarray of int
+        The positions of the kept columns.
+
+    Examples
+    --------
+    >>> table = [[1, 2, 1], [2, 4, 0], [3, 6, 1]]  # the second column is twice the first
+    >>> DropRedundant().fit(table).kept_.tolist()
+    [0, 2]
+    """
+
+    def __init__(self, n_fixed: int = 0, threshold: float = 0.9) -> None:
         self.n_fixed = n_fixed
-        self.limit = limit
+        self.threshold = threshold
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
-        rows = X.to_numpy(float).T
-        rows = rows - rows.mean(axis=1, keepdims=True)
-        rows /= np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-300)
-        kept = np.ones(len(rows), bool)
-        for start in range(0, len(rows), 256):  # a whole matrix of correlations may not fit
-            later = start + np.flatnonzero(kept[start:])
-            block = later[later < start + 256]
-            alike = np.abs(rows[block] @ rows[later].T) > self.limit
-            for at in np.flatnonzero(alike.sum(axis=1) > 1):
-                if kept[block[at]]:
-                    kept[later[at + 1 :][alike[at, at + 1 :]]] = False
-                    kept[: self.n_fixed] = True
-        self.kept_ = np.flatnonzero(kept)
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Choose the columns to keep.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_columns)
+            The fixed columns, then the features, with no NaN.
+        y : ignored
+            It is accepted for the sake of pipelines.
+
+        Returns
+        -------
+        DropRedundant
+            This step, fitted.
+        """
+        values = np.asarray(X, float)
+        order = np.arange(values.shape[1])
+        self.kept_ = uncorrelated_columns(values, order, self.threshold, n_fixed=self.n_fixed)
         return self
 
-    def transform(self, X: pd.DataFrame) -> np.ndarray:
-        return X.to_numpy(float)[:, self.kept_]
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Take the kept columns.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_columns)
+            Cases with the columns that `fit` saw.
+
+        Returns
+        -------
+        ndarray
+            The kept columns.
+        """
+        return np.asarray(X, float)[:, self.kept_]
+
+
+def _mean_of_rows(values: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np.ndarray:
+    """Each column's mean over its own range of rows."""
+    row = np.arange(len(values))[:, None]
+    return values.mean(axis=0, where=(start <= row) & (row < stop))
+
+
+def _round_up(values: np.ndarray) -> np.ndarray:
+    """Each value rounded upward to two significant digits."""
+    size = np.where(values == 0, 1, np.abs(values))
+    decimals = 1 - np.floor(np.log10(size))
+    scale = 10.0 ** np.abs(decimals)  # a whole power of ten is exact, unlike its reciprocal
+    digits = np.ceil(np.where(decimals > 0, values * scale, values / scale) - 1e-9)
+    return np.where(decimals > 0, digits / scale, digits * scale) + 0.0  # and so never -0.0

@@ -10,6 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 
 class TwoClassModel(ClassifierMixin, BaseEstimator):
+    """The base of a scikit-learn classifier that takes exactly two classes."""
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_class = False
@@ -25,16 +27,52 @@ class TwoClassModel(ClassifierMixin, BaseEstimator):
         return numbers
 
     def predict(self, X: ArrayLike) -> np.ndarray:
+        """Predict each case's class.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The cases to score.
+
+        Returns
+        -------
+        ndarray of shape (n_cases,)
+            The likelier of the two classes.
+        """
         positive = self.decision_function(X) > 0
         return self.classes_[positive.astype(int)]
 
 
 class LogisticModel(TwoClassModel):
-    """Its `fit` sets `coef_` and `intercept_`."""
+    """The base of a logistic regression, whose ``fit`` sets ``coef_`` and ``intercept_``."""
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Compute each case's log odds.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The cases to score.
+
+        Returns
+        -------
+        ndarray of shape (n_cases,)
+            The log odds of the second class.
+        """
         check_is_fitted(self)
         return validate_data(self, X, reset=False) @ self.coef_[0] + self.intercept_
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Predict each case's probability of each class.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_cases, n_features)
+            The cases to score.
+
+        Returns
+        -------
+        ndarray of shape (n_cases, 2)
+            The probabilities, in the order of ``classes_``.
+        """
         return expit(np.outer(self.decision_function(X), [-1, 1]))

@@ -15,16 +15,32 @@ from radlib.learn.roc import Estimate
 def corrected_interval(
     scores: ArrayLike, splits: Sequence[Fold], *, paired: bool = False, degrees: int | None = None
 ) -> Estimate:
-    """The mean of one score per split, with Nadeau and Bengio's corrected 95% interval.
+    """Estimate the mean of one score per split, with Nadeau and Bengio's corrected 95% interval.
 
-    Splits share patients, so the variance of their mean is not s² / J, which more splits would
-    shrink to nothing, but about s² (1 / J + tested / trained). A score lies between 0 and 1, and
-    its interval is drawn on the logit scale, as is usual for an AUC. With `paired`, the scores
-    are differences between two models on the same splits.
+    The J splits share patients. So the variance of their mean is not s² / J, which more splits
+    would shrink to nothing, but about s² (1 / J + tested / trained). A score lies between 0 and 1,
+    and its interval is drawn on the logit scale, as is usual for an AUC.
 
-    `degrees` of freedom are J - 1, as published. That covers too seldom where a few features
-    are selected from thousands: there, give those of one cross-validation, its folds less one.
+    Parameters
+    ----------
+    scores : array_like of shape (n_splits,)
+        Each split's score on its test cases, such as an AUC.
+    splits : sequence of (ndarray, ndarray)
+        The positions of each split's training cases and test cases.
+    paired : bool, default False
+        Whether the scores are differences between two models on the same splits.
+    degrees : int, optional
+        The degrees of freedom. They are J - 1 by default, as published. That covers too seldom
+        where a few features are selected from thousands. There, give the number of folds of one
+        cross-validation, less one.
 
+    Returns
+    -------
+    Estimate
+        The mean and its interval.
+
+    Examples
+    --------
     >>> splits = [(range(40), range(10))] * 4
     >>> np.round(corrected_interval([0.0, 0.1, 0.1, 0.2], splits, paired=True), 2).tolist()
     [0.1, -0.08, 0.28]
@@ -37,22 +53,32 @@ def corrected_interval(
         return Estimate(mean, np.nan, np.nan)
     trained, tested = np.mean([[len(side) for side in split] for split in splits], axis=0)
     error = values.std(ddof=1) * np.sqrt(1 / len(values) + tested / trained)
-    reach = np.array([-1, 1]) * stats.t.ppf(0.975, degrees or len(values) - 1) * error
+    margins = np.array([-1, 1]) * stats.t.ppf(0.975, degrees or len(values) - 1) * error
     if paired:
-        return Estimate(mean, *np.clip(mean + reach, -1, 1).tolist())
+        return Estimate(mean, *np.clip(mean + margins, -1, 1).tolist())
     if mean in (0, 1):
         # A perfect score has no spread. But n separate pairs of cases all fall the right way
         # with probability score ** n, and that bounds it.
         bound = 0.025 ** (2 / len(np.unique(np.concatenate([test for _, test in splits]))))
         return Estimate(1.0, bound, 1.0) if mean else Estimate(0.0, 0.0, 1 - bound)
-    ends = expit(logit(mean) + reach / (mean * (1 - mean)))
+    ends = expit(logit(mean) + margins / (mean * (1 - mean)))
     # Close to 0 or 1 the logit would stretch the far end across the whole scale.
-    return Estimate(mean, *np.clip(ends, *(mean + 2 * reach)).tolist())
+    return Estimate(mean, *np.clip(ends, *(mean + 2 * margins)).tolist())
 
 
 @dataclass(frozen=True)
 class Permutation:
-    """A statistic with the true labels, its values with shuffled ones, and the one-sided p."""
+    """The result of `permutation_test`.
+
+    Attributes
+    ----------
+    observed : float
+        The statistic with the true labels.
+    null : ndarray
+        Its value with each shuffle of the labels.
+    p : float
+        The one-sided p-value.
+    """
 
     observed: float
     null: np.ndarray
@@ -68,10 +94,38 @@ def permutation_test(
     within: ArrayLike | None = None,
     seed: int = 0,
 ) -> Permutation:
-    """How often shuffled labels give as large a `statistic(labels)` as the true ones do.
+    """Test how often shuffled labels give as large a statistic as the true labels do.
 
-    `statistic` must repeat every step that sees the labels, from the folds on. Labels move as in
-    `shuffle_patients`. p counts the true labels too, so it is at least 1 / (1 + shuffles).
+    Labels are swapped between whole patients who have equally many cases.
+
+    Parameters
+    ----------
+    statistic : callable
+        It takes an array of labels and returns a number. It must repeat every step that sees the
+        labels, from the choice of folds on.
+    labels : array_like
+        Each case's true label.
+    patients : array_like, optional
+        Each case's patient. By default, every case is a different patient.
+    shuffles : int
+        How many times to shuffle.
+    within : array_like, optional
+        Each case's stratum, such as its site. Labels are swapped only inside a stratum.
+    seed : int, default 0
+        The seed of the shuffles.
+
+    Returns
+    -------
+    Permutation
+        The statistic, its null values and p. The true labels count as one more shuffle, so p is at
+        least 1 / (1 + shuffles).
+
+    Examples
+    --------
+    >>> size = np.arange(20)
+    >>> labels = size >= 10
+    >>> permutation_test(lambda y: size[y].mean(), labels, shuffles=19).p
+    0.05
     """
     random = np.random.default_rng(seed)
     observed = float(statistic(np.asarray(labels)))
@@ -90,10 +144,25 @@ def shuffle_patients(
     random: np.random.Generator,
     within: ArrayLike | None = None,
 ) -> np.ndarray:
-    """Labels swapped between whole patients who have equally many cases.
+    """Swap labels between whole patients who have equally many cases.
 
     A patient's lesions tend to be alike, and a shuffle of single lesions would undo that.
-    `within` keeps each swap inside a stratum, such as the site.
+
+    Parameters
+    ----------
+    labels : array_like
+        Each case's label.
+    patients : array_like or None
+        Each case's patient. With None, every case is a different patient.
+    random : numpy.random.Generator
+        The source of the shuffle.
+    within : array_like, optional
+        Each case's stratum, such as its site. Labels are swapped only inside a stratum.
+
+    Returns
+    -------
+    ndarray
+        The shuffled labels.
     """
     values = np.asarray(labels)
     names = np.arange(len(values)) if patients is None else np.asarray(patients)
@@ -101,10 +170,10 @@ def shuffle_patients(
     cases: dict[object, list[int]] = {}
     for row, name in enumerate(names.tolist()):
         cases.setdefault(name, []).append(row)
-    alike: dict[tuple, list[list[int]]] = {}
+    exchangeable: dict[tuple, list[list[int]]] = {}
     for rows in cases.values():
-        alike.setdefault(tuple(strata[rows].tolist()), []).append(rows)
+        exchangeable.setdefault(tuple(strata[rows].tolist()), []).append(rows)
     shuffled = values.copy()
-    for block in map(np.array, alike.values()):
+    for block in map(np.array, exchangeable.values()):
         shuffled[block] = values[random.permutation(block)]
     return shuffled

@@ -1,5 +1,6 @@
 """A study's cases, as the models see them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,16 +8,44 @@ import numpy as np
 import pandas as pd
 
 from radlib.learn.folds import TooFewCasesError
+from radlib.learn.placements import matched_patients
 
-FEWEST_EVENTS = 20
+# Each of these is a number of patients.
+FEWEST_EVENTS = 20  # of the smaller class
 EVENTS_PER_TERM = 5
+FEWEST_MATCHED = 10  # of the smaller class at each site, added up
+FEWEST_FOR_TERM = 10  # at a site. The mean of fewer is more noise than shift
+FEWEST_NAMED = 3  # in a site or a category that a shared file names
+FEWEST_AVERAGED = 5  # behind a summary that a shared file gives
+
+HALVED_FROM = 40  # cases. A group of uncommon voxel sizes that is this large is cut in two
 
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """`table` has a row per case, and each case's site as its index. Its columns are `volume` (one
-    or none), the `clinical` ones and the `features`. `perturbed` holds the features again, measured
-    in redrawn masks. `y` is 1, 0, or NaN where there is no label.
+    """The cases of one cohort, with their labels and the columns that models may use.
+
+    Attributes
+    ----------
+    ids : ndarray
+        Each case's id.
+    patients : ndarray
+        Each case's patient.
+    y : ndarray
+        Each case's label: 1, 0, or NaN where there is none.
+    table : DataFrame
+        A row of numbers for each case. Its index is the case's site, or "" if none is given.
+    volume : list of str
+        The column of `table` that holds the volume, if there is one.
+    clinical : list of str
+        The clinical columns of `table`.
+    features : list of str
+        The radiomic columns of `table`.
+    perturbed : ndarray or None
+        The features again, measured in redrawn masks.
+    acquisition : list of str
+        The columns of `table` that hold the scans' pixel size and slice spacing. It is empty if
+        those are not known, or are the same for every case.
     """
 
     ids: np.ndarray
@@ -34,13 +63,40 @@ class Cases:
 
     @property
     def sites(self) -> np.ndarray:
+        """Each case's site."""
         return self.table.index.to_numpy()
 
     def columns(self, names: Sequence[str]) -> pd.DataFrame:
-        return self.table.take(self.table.columns.get_indexer(pd.Index(names, object)), axis=1)
+        """Take some columns, as the input of a pipeline.
+
+        Parameters
+        ----------
+        names : sequence of str
+            The columns, in the order wanted.
+
+        Returns
+        -------
+        DataFrame
+            Those columns, with the sites as an index called ``site``.
+        """
+        positions = self.table.columns.get_indexer(pd.Index(names, object))
+        chosen = self.table.take(positions, axis=1)
+        chosen.index = chosen.index.rename("site")
+        return chosen
 
     def take(self, rows: Sequence[int] | np.ndarray) -> "Cases":
-        """The cases at these positions."""
+        """Take some of the cases.
+
+        Parameters
+        ----------
+        rows : sequence of int
+            Their positions.
+
+        Returns
+        -------
+        Cases
+            Those cases, in that order.
+        """
         return replace(
             self,
             ids=self.ids[rows],
@@ -51,15 +107,108 @@ class Cases:
         )
 
     def labelled(self) -> "Cases":
+        """Leave out the cases that have no label.
+
+        Returns
+        -------
+        Cases
+            The others.
+        """
         return self.take(np.flatnonzero(~np.isnan(self.y)))
 
     def events(self) -> int:
-        """The patients of the smaller class."""
+        """Count the patients of the smaller class.
+
+        Returns
+        -------
+        int
+            The count, over all sites together.
+        """
         return min(len(set(self.patients[self.y == side])) for side in (0, 1))
+
+    def matched_events(self) -> int:
+        """Count the patients who can be paired with one of the other class from their own site.
+
+        Returns
+        -------
+        int
+            The patients of each site's smaller class, added up. An AUC within sites rests on them.
+        """
+        known = ~np.isnan(self.y)
+        return matched_patients(self.y[known] == 1, self.patients[known], self.sites[known])
+
+    def patients_by_site(self) -> Counter[str]:
+        """Count each site's patients.
+
+        Returns
+        -------
+        Counter
+            The number of patients at each site.
+        """
+        return _count_patients(self.sites, self.patients)
+
+    def large_sites(self) -> list[str]:
+        """List the sites that have enough patients for a term of their own in a model.
+
+        Returns
+        -------
+        list of str
+            The sites of ten patients or more. It is empty if all the cases are from one site.
+        """
+        counts = self.patients_by_site()
+        if len(counts) == 1:
+            return []
+        return sorted(site for site, count in counts.items() if count >= FEWEST_FOR_TERM)
+
+    def acquisition_varies_within_sites(self) -> bool:
+        """Find out whether the voxel size says anything that the site does not.
+
+        Returns
+        -------
+        bool
+            Whether any site has scans of two voxel sizes.
+        """
+        return len(set(zip(self.sites, self._protocols(), strict=True))) > len(set(self.sites))
+
+    def split_sites_by_protocol(self) -> "Cases":
+        """Divide each site into groups of like voxel size, and treat each group as a site.
+
+        Models of these cases learn from, and AUCs compare, only scans that were acquired alike.
+
+        Returns
+        -------
+        Cases
+            The same cases, with new names for their sites. A voxel size that ten of a site's
+            patients share is one group. The site's other cases are halved by voxel size, again and
+            again, until each group has under 40.
+        """
+        pairs = zip(self.sites, self._protocols(), strict=True)
+        groups = np.array([f"{site} at {protocol} mm" for site, protocol in pairs], object)
+        counts = _count_patients(groups, self.patients)
+        uncommon = np.array([counts[group] < FEWEST_FOR_TERM for group in groups])
+        log_sizes = np.nan_to_num(np.log(self.columns(self.acquisition).to_numpy(float)))
+        for site in set(self.sites[uncommon]):
+            rows = np.flatnonzero(uncommon & (self.sites == site))
+            for number, group in enumerate(_halves(rows, log_sizes)):
+                groups[group] = f"{site}, group {number}"
+        return replace(self, table=self.table.set_axis(pd.Index(groups, object)))
+
+    def _protocols(self) -> list[str]:
+        """Each case's voxel size, to two digits, since headers differ in their last decimals."""
+        sizes = self.columns(self.acquisition).to_numpy(float)
+        return [" × ".join(f"{mm:.2g}" for mm in row) for row in sizes]
 
 
 def check_events(cases: Cases, outcome: str) -> None:
-    """Refuses a cohort too small to model. Only sites that have both classes can test a model."""
+    """Refuse a training cohort that is too small to model, with a `TooFewCasesError`.
+
+    Parameters
+    ----------
+    cases : Cases
+        The training cases, all with a label.
+    outcome : str
+        The positive class in words, for the message.
+    """
     terms = len(cases.volume + cases.clinical) + 1
     needed = max(FEWEST_EVENTS, EVENTS_PER_TERM * terms)
     yes, no = (len(set(cases.patients[cases.y == side])) for side in (1, 0))
@@ -69,10 +218,42 @@ def check_events(cases: Cases, outcome: str) -> None:
             f"Too few events to model: {yes:,} patients have {outcome} and {no:,} do not. "
             f"At least {needed} of each are needed{why}."
         )
-    mixed = pd.Series(cases.y).groupby(cases.sites).transform("nunique") == 2
-    if (events := cases.take(np.flatnonzero(mixed)).events()) < FEWEST_EVENTS:
+
+    confounded = (
+        f"Whether a case has {outcome} is almost fully determined by its site, so a model could "
+        "learn the scanner in place of the disease."
+    )
+    has_both_classes = pd.Series(cases.y).groupby(cases.sites).transform("nunique") == 2
+    if (events := cases.take(np.flatnonzero(has_both_classes)).events()) < FEWEST_EVENTS:
         raise TooFewCasesError(
-            f"The site all but tells whether a case has {outcome}, so a model could learn the "
-            f"scanner in place of the disease. Sites with both classes have {events} patients of "
-            f"the smaller one, and at least {FEWEST_EVENTS} are needed."
+            f"{confounded} Sites with both classes have {events} patients of the smaller one, and "
+            f"at least {FEWEST_EVENTS} are needed."
         )
+    if (matched := cases.matched_events()) < FEWEST_MATCHED:
+        raise TooFewCasesError(
+            f"{confounded} Only {matched} patients are in their own site's smaller class, and at "
+            f"least {FEWEST_MATCHED} are needed."
+        )
+
+    for name in cases.volume + cases.clinical:
+        known = len(set(cases.patients[cases.table[name].notna()]))
+        if known < FEWEST_AVERAGED:
+            raise TooFewCasesError(
+                f"{name} is known for only {known} patients, and a predictor needs at least "
+                f"{FEWEST_AVERAGED}. Fill it in, or leave it out of the study."
+            )
+
+
+def _count_patients(groups: np.ndarray, patients: np.ndarray) -> Counter[str]:
+    """The number of different patients in each group."""
+    return Counter(group for group, _ in set(zip(groups, patients, strict=True)))
+
+
+def _halves(rows: np.ndarray, values: np.ndarray) -> list[np.ndarray]:
+    """The rows in groups, made by halving them along whichever column of `values` varies most."""
+    if len(rows) < HALVED_FROM:
+        return [rows]
+    column = values[rows].std(axis=0).argmax()
+    ordered = rows[np.argsort(values[rows, column], kind="stable")]
+    lower, upper = np.array_split(ordered, 2)
+    return _halves(lower, values) + _halves(upper, values)

@@ -5,11 +5,13 @@ from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
+from scipy.stats.mstats import hdquantiles
 
 from radlib.recipes import ibsi
 from radlib.recipes.settings import make_settings
 from radlib.report import listed
-from radlib.study.cases import Cases
+from radlib.study.cases import FEWEST_AVERAGED, FEWEST_NAMED, Cases
+from radlib.study.inputs import LOG, Inputs
 from radlib.study.load import Study
 from radlib.texture.catalogue import FAMILIES
 
@@ -40,8 +42,19 @@ CLEAR = (
 )
 
 
-def checklist(study: Study) -> tuple[dict[tuple[int, ...], str], ...]:
-    """The items of CLEAR that the report meets, and those that it leaves to the author."""
+def checklist(study: Study) -> tuple[dict[tuple[int, ...], str], dict[tuple[int, ...], str]]:
+    """Sort the items of the CLEAR checklist by whether the report meets them.
+
+    Parameters
+    ----------
+    study : Study
+        The study that is reported.
+
+    Returns
+    -------
+    met, left_to_author : dict
+        The topic of each group of items, by their numbers.
+    """
     has = {
         "": True,
         "author": False,
@@ -50,15 +63,28 @@ def checklist(study: Study) -> tuple[dict[tuple[int, ...], str], ...]:
         "baseline": bool(study.train.volume),
         "clinical": bool(study.train.clinical),
     }
-    return tuple({n: words for n, words, needs in CLEAR if has[needs] == met} for met in (1, 0))
+    met = {numbers: topic for numbers, topic, needs in CLEAR if has[needs]}
+    left_to_author = {numbers: topic for numbers, topic, needs in CLEAR if not has[needs]}
+    return met, left_to_author
 
 
 def extraction(study: Study) -> str:
-    """Plain text, which may hold the user's column names."""
+    """Describe where a study's features came from, for the report's methods.
+
+    Parameters
+    ----------
+    study : Study
+        The study that is reported.
+
+    Returns
+    -------
+    str
+        Plain text, which may hold the user's column names.
+    """
     inputs, count = study.inputs, len(study.train.features)
     if inputs.recipe != "ibsi":
-        maker = f", made by radlib's recipe {inputs.recipe}" * bool(inputs.recipe)
-        return f"The {count:,} features came from a ready table{maker}."
+        maker = f", made by radlib's recipe {inputs.recipe}" if inputs.recipe else ""
+        return f"The {count:,} features came from a ready table{maker}. {left_out(inputs)}".strip()
     settings = make_settings(ibsi.Settings, inputs.settings, "The recipe ibsi")
     names = [
         FAMILIES[f].short or FAMILIES[f].title if f in FAMILIES else f for f in settings.families
@@ -67,17 +93,19 @@ def extraction(study: Study) -> str:
     sentences = [
         f"radlib {version('radlib')} measured {count:,} features in each mask, from {families}.",
         ibsi.describe(settings),
-        "Images were not resampled." * (not settings.spacing),
-        "No filter was applied." * (not settings.filters),
-        *(
-            f"Training scans in {column} had pixels of {_span(seen.pixel_mm)} mm, and slices "
-            f"{_span(seen.slice_mm)} mm apart."
-            for column, seen in inputs.scans.items()
-        ),
     ]
+    if not settings.spacing:
+        sentences.append("Images were not resampled.")
+    if not settings.filters:
+        sentences.append("No filter was applied.")
+    for column, scans in inputs.scans.items():
+        sentences.append(
+            f"Training scans in {column} had pixels of {_span(scans.pixel_mm)} mm, and slices "
+            f"{_span(scans.slice_mm)} mm apart."
+        )
     if settings.perturb_mm:
         sentences.append(
-            "Every feature was measured again in a mask whose outline was moved at random within "
+            "Every feature was measured again in a mask whose border was moved at random within "
             f"each slice, with a standard deviation of {settings.perturb_mm:g} mm."
         )
     if settings.nyul_images():
@@ -88,30 +116,79 @@ def extraction(study: Study) -> str:
     return " ".join(filter(None, sentences))
 
 
+def left_out(inputs: Inputs) -> str:
+    """Name the columns of a ready table that were not taken as features.
+
+    Parameters
+    ----------
+    inputs : Inputs
+        What the study's models were made from.
+
+    Returns
+    -------
+    str
+        A sentence, or nothing if no column was left out.
+    """
+    if not inputs.left_out:
+        return ""
+    return f"Left out as grades, codes or dates: {', '.join(inputs.left_out)}."
+
+
 def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:
-    """A column for each class of each set: counts, and medians with quartiles."""
+    """Summarise the patients of each class, without showing any one patient's value.
+
+    Medians and quartiles are Harrell and Davis's, which are weighted means of all the values. An
+    ordinary median is often one patient's own value.
+
+    Parameters
+    ----------
+    sets : mapping of str to Cases
+        The cohorts, by the names to show.
+
+    Returns
+    -------
+    DataFrame
+        A column of text for each class of each cohort. Its rows are the counts, the volume, the
+        clinical columns and the voxel size. A summary of under five patients is a dash.
+    """
     columns = {}
-    for name, cases in sets.items():
+    for title, cases in sets.items():
         for side, words in ((1, "positive"), (0, "negative")):
             part = cases.take(np.flatnonzero(cases.y == side))
             cells = {"Cases (patients)": f"{len(part):,} ({len(set(part.patients)):,})"}
-            for term in cases.volume:
-                cells[term.removeprefix("log ")] = _summary(np.exp(part.table[term]))
-            for term in cases.clinical:
-                cells[term] = _summary(part.table[term], set(cases.table[term].dropna()) <= {0, 1})
-            columns[f"{name}, {words}"] = cells
+            for name in cases.volume + cases.clinical + cases.acquisition:
+                values = part.table[name].to_numpy()
+                if name in cases.volume and name.startswith(LOG):
+                    cells[name.removeprefix(LOG)] = _summary(np.exp(values), part.patients)
+                else:
+                    yes_or_no = name in cases.clinical and set(cases.table[name].dropna()) <= {0, 1}
+                    cells[name] = _summary(values, part.patients, yes_or_no)
+            columns[f"{title}, {words}"] = cells
     return pd.DataFrame(columns)
 
 
-def _summary(values: pd.Series, yes_or_no: bool = False) -> str:
-    if values.count() < 3:
+def _summary(values: np.ndarray, patients: np.ndarray, yes_or_no: bool = False) -> str:
+    """One cell of the table of patients."""
+    known = ~np.isnan(values)
+    if len(set(patients[known])) < FEWEST_AVERAGED:
         return "–"
-    low, middle, high = (
-        f"{x:,.0f}" if abs(x) >= 100 else f"{x:.3g}" for x in values.quantile([0.25, 0.5, 0.75])
-    )
-    missing = f"; {values.isna().sum():,} missing" * values.hasnans
-    return (f"{values.mean():.0%}" if yes_or_no else f"{middle} ({low} to {high})") + missing
+    if not yes_or_no:
+        low, middle, high = map(_three_digits, hdquantiles(values[known], [0.25, 0.5, 0.75]))
+        text = f"{middle} ({low} to {high})"
+    elif len(set(patients[values == 1])) < FEWEST_NAMED:
+        text = f"under {FEWEST_NAMED} patients"
+    elif len(set(patients[values == 0])) < FEWEST_NAMED:
+        text = f"all but under {FEWEST_NAMED} patients"
+    else:
+        text = f"{values[known].mean():.0%}"
+    return text if known.all() else f"{text}; {np.sum(~known):,} missing"
+
+
+def _three_digits(value: float) -> str:
+    """A number to three significant digits, or to the nearest whole number if it is larger."""
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def _span(ends: tuple[float, float]) -> str:
+    """A range in words, or one number if its ends are equal."""
     return " to ".join(dict.fromkeys(f"{end:g}" for end in ends))

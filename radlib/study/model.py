@@ -1,72 +1,72 @@
-"""The frozen model: plain numbers in a JSON file, and the scores that they give."""
+"""A study's frozen models: the file ``model.json``, and the scores that it gives to new cases."""
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, FiniteFloat, TypeAdapter, ValidationError
-from scipy.special import expit
+from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from radlib.cohorts.saving import write_sheet
-from radlib.cohorts.sheet import tidy_header
-from radlib.cohorts.table import Cohort
-from radlib.learn.steps import squash
-from radlib.outputs import output_file
+from radlib.cohorts.table import Cohort, read_cohort
+from radlib.outputs import output_files
 from radlib.study.cases import Cases
 from radlib.study.clinical import Outcome
-from radlib.study.inputs import LOG, Inputs, new_cases, refuse
+from radlib.study.inputs import LOG, Inputs, as_cases, measure_as, refuse
+from radlib.study.regression import Logistic, frozen
 
-FORMAT = "radlib model 1"
-FAR = 10  # times a term's usual range, beyond either end of it
-OTHER_UNIT = 100  # times its usual size
+FORMAT = "radlib model 2"
+FORMAT_1 = "radlib model 1"  # it has a shift for each term and site, in place of site terms
 
-
-@dataclass(frozen=True)
-class Term:
-    """Adds weight × (asinh((value − centre) / spread) − the site's shift) to the log odds.
-
-    `usual` holds the 1st and 99th percentiles of the training cases.
-    """
-
-    name: str
-    weight: FiniteFloat
-    centre: FiniteFloat
-    spread: Annotated[FiniteFloat, Field(gt=0)]
-    usual: tuple[FiniteFloat, FiniteFloat]
-    shifts: dict[str, FiniteFloat]
-
-
-@dataclass(frozen=True)
-class Logistic:
-    intercept: FiniteFloat
-    terms: Annotated[list[Term], Field(min_length=1)]
-
-    def risks(self, cases: Cases) -> np.ndarray:
-        """The probability of the outcome. Each case's owes nothing to the others, or to a label."""
-        columns = {tidy_header(name): name for name in cases.table}
-        lacking = [term.name for term in self.terms if tidy_header(term.name) not in columns]
-        refuse("The model needs columns that these cases do not have", lacking)
-        site, sites = pd.factorize(cases.sites)
-        odds, strange = np.full(len(cases), self.intercept), []
-        for term in self.terms:
-            values = cases.table[columns[tidy_header(term.name)]].to_numpy()
-            shifts = np.array([term.shifts.get(name, 0) for name in sites])[site]
-            odds += term.weight * (squash(values, term.centre, term.spread) - shifts)
-            strange += _strange(term, values)
-        refuse(
-            "The model was not made for these cases. Are the units and settings its own?", strange
-        )
-        return expit(odds)
+FeatureTable = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)
 class Model:
+    """The frozen models of one study, with all that is needed to score new cases.
+
+    `load_model` reads one from a study's ``model.json``.
+
+    Attributes
+    ----------
+    format : str
+        The format of the file, such as ``"radlib model 2"``.
+    radlib : str
+        The version of radlib that made it.
+    simulated : bool
+        Whether it was trained on a phantom.
+    outcome : Outcome
+        What it predicts. ``str(model.outcome)`` puts that into words.
+    inputs : Inputs
+        The settings of the extraction, and the columns that it was made from.
+    models : dict of str to Logistic
+        The regressions by name: ``"radiomics"``, and whichever of ``"volume"``, ``"clinical"``,
+        ``"baseline"`` and ``"combined"`` the study had the columns for.
+
+    Examples
+    --------
+    >>> from radlib.study.regression import Logistic, Term
+    >>> contrast = Term("cm_contrast", weight=2, centre=5, spread=4, usual=(1, 12))
+    >>> model = Model(
+    ...     FORMAT,
+    ...     radlib="0.2.0",
+    ...     simulated=True,
+    ...     outcome=Outcome("invasive = 1", "invasive", cut=1),
+    ...     inputs=Inputs(recipe="", settings={}, scans={}, volume=None, clinical={}),
+    ...     models={"radiomics": Logistic(intercept=0, terms=[contrast])},
+    ... )
+    >>> cohort = pd.DataFrame({"case_id": ["a", "b"]})
+    >>> features = pd.DataFrame({"case_id": ["a", "b"], "cm_contrast": [5, 8]})
+    >>> model.predict(cohort, features)
+      case_id  score
+    0       a    0.5
+    1       b    0.8
+    """
+
     format: str
     radlib: str
     simulated: bool
@@ -74,101 +74,252 @@ class Model:
     inputs: Inputs
     models: dict[str, Logistic]
 
+    def predict(
+        self,
+        cohort: str | Path | pd.DataFrame | Cohort,
+        features: FeatureTable | Sequence[FeatureTable] | None = None,
+        use: str = "radiomics",
+        jobs: int | None = None,
+        scheduler: str | None = None,
+    ) -> pd.DataFrame:
+        """Compute each case's probability of the study's outcome.
+
+        Images are measured with the settings that the model was trained with. No label is needed,
+        and no case's score depends on the others. A site that the model has no term for is scored
+        as the average training site, so its risks may all be too high or too low.
+
+        Parameters
+        ----------
+        cohort : str, Path, DataFrame or Cohort
+            The cohort table. It needs only the columns that the chosen model uses, and each case's
+            site if the study had several.
+        features : str, Path, DataFrame or a sequence of them, optional
+            Ready features by ``case_id``, in place of images. A model that was made from a table
+            of features needs them.
+        use : str, default "radiomics"
+            Which of `models` to apply.
+        jobs : int, optional
+            How many cases to measure at a time. By default, one for each core.
+        scheduler : str, optional
+            The address of a Dask scheduler, to measure the cases on its cluster.
+
+        Returns
+        -------
+        DataFrame
+            The columns ``case_id`` and ``score``, with a row for each case in the cohort's order.
+
+        Raises
+        ------
+        ValueError
+            If any case does not suit the model: its scan is unlike the training scans, its site is
+            missing or misspelt, every predictor is blank, or a value is far outside the training
+            range, as it is in another unit. The message names the cases.
+        """
+        regression = self._regression(use)
+        if not isinstance(cohort, Cohort):
+            cohort = read_cohort(cohort)
+        if features is None:
+            tables = []
+        elif isinstance(features, FeatureTable):
+            tables = [features]
+        else:
+            tables = list(features)
+
+        inputs = self._inputs_of(regression)
+        measured, _ = measure_as(inputs, cohort, [Path(table) for table in tables], jobs)
+        cases = as_cases(inputs, cohort, measured, np.full(len(measured), np.nan))
+        return pd.DataFrame({"case_id": cases.ids, "score": regression.risks(cases)})
+
+    def score_test_cohort(self, cases: Cases) -> pd.DataFrame:
+        """Score a study's test cohort with each of the models.
+
+        Cases are refused as in `predict`, with one exception. The models must be compared on the
+        same cases, so one with no volume or no clinical values is kept, as it is in training.
+
+        Parameters
+        ----------
+        cases : Cases
+            The test cohort, as `load_study` gives it.
+
+        Returns
+        -------
+        DataFrame
+            A column of probabilities for each model.
+        """
+        blank = [name for name in cases.volume + cases.clinical if cases.table[name].isna().all()]
+        refuse(
+            "The test cohort cannot be compared fairly with a baseline that it has no values for",
+            [f"{name} is blank for every case." for name in blank],
+        )
+        scores = {}
+        for name, regression in self.models.items():
+            scores[name] = regression.risks(cases, allow_blank=name != "radiomics")
+        return pd.DataFrame(scores)
+
+    def _regression(self, use: str) -> Logistic:
+        """The model of that name."""
+        if use not in self.models:
+            raise ValueError(f"The file has no model {use!r}. It has: {', '.join(self.models)}.")
+        return self.models[use]
+
+    def _inputs_of(self, regression: Logistic) -> Inputs:
+        """The inputs, without any volume or clinical column that this regression does not use."""
+        used = {term.name for term in regression.terms}
+        volume = self.inputs.volume
+        if not used & {volume, f"{LOG}{volume}"}:
+            volume = None
+        clinical = {}
+        for column, categories in self.inputs.clinical.items():
+            if column in used or any(f"{column} = {word}" in used for word in categories):
+                clinical[column] = categories
+        return replace(self.inputs, volume=volume, clinical=clinical)
+
+
+def load_model(path: str | Path) -> Model:
+    """Read the frozen models that ``radlib study`` wrote, in order to score new cases.
+
+    The file is JSON and holds only names and numbers, so reading it runs none of its author's code.
+
+    Parameters
+    ----------
+    path : str or Path
+        A study's ``model.json``, of the format ``radlib model 2`` or ``radlib model 1``.
+
+    Returns
+    -------
+    Model
+        The models. `Model.predict` takes a cohort and returns a DataFrame of probabilities.
+
+    Examples
+    --------
+    After ``radlib study cohort.csv --label invasive --out study``:
+
+    >>> model = load_model("study/model.json")  # doctest: +SKIP
+    >>> model.predict("new.csv")  # doctest: +SKIP
+    >>> model.predict("new.csv", features="features.csv", use="combined")  # doctest: +SKIP
+
+    The file can also be written by hand. This one has one predictor:
+
+    >>> from tempfile import TemporaryDirectory
+    >>> term = {"name": "cm_contrast", "weight": 2, "centre": 5, "spread": 4, "usual": [1, 12]}
+    >>> content = {
+    ...     "format": "radlib model 2",
+    ...     "radlib": "0.2.0",
+    ...     "simulated": True,
+    ...     "outcome": {"words": "invasive = 1", "label": "invasive", "cut": 1},
+    ...     "inputs": {"recipe": "", "settings": {}, "scans": {}, "volume": None, "clinical": {}},
+    ...     "models": {"radiomics": {"intercept": 0, "terms": [term]}},
+    ... }
+    >>> with TemporaryDirectory() as folder:
+    ...     _ = Path(folder, "model.json").write_text(json.dumps(content))
+    ...     model = load_model(Path(folder, "model.json"))
+    >>> features = pd.DataFrame({"case_id": ["a", "b"], "cm_contrast": [5, 8]})
+    >>> model.predict(features[["case_id"]], features)
+      case_id  score
+    0       a    0.5
+    1       b    0.8
+    """
+    content = Path(path).expanduser().read_bytes()
+    problem = f"{path} is not a model.json of `radlib study`"
+    try:
+        stated = json.loads(content)["format"]
+    except (KeyError, TypeError, RecursionError, ValueError):
+        raise ValueError(f"{problem}: it is not JSON that states its format.") from None
+    if stated not in (FORMAT, FORMAT_1):
+        raise ValueError(
+            f"{problem}: its format is {stated!r}, and this radlib reads {FORMAT_1!r} and "
+            f"{FORMAT!r}."
+        )
+    try:
+        model = TypeAdapter(Model).validate_json(content)
+        return _with_site_terms(model, content) if stated == FORMAT_1 else model
+    except ValidationError as error:
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"]))
+        raise ValueError(f"{problem}: {place}: {fault['msg']}.") from None
+
+
+# The names under which the course's lessons know these two.
+read_model = load_model
+predict = Model.predict
+
 
 def freeze(
     pipelines: Mapping[str, Any], outcome: Outcome, inputs: Inputs, simulated: bool
 ) -> Model:
-    """The fitted pipelines of the report's notebook, as they will be read back from the file."""
+    """Reduce a study's fitted pipelines to the numbers of ``model.json``.
+
+    Parameters
+    ----------
+    pipelines : mapping of str to Pipeline
+        The pipelines that the report's notebook fitted to all the training cases, by name.
+    outcome : Outcome
+        What they predict.
+    inputs : Inputs
+        What they were made from.
+    simulated : bool
+        Whether the cohort was a phantom.
+
+    Returns
+    -------
+    Model
+        The models, exactly as they will be read back from the file.
+    """
     models = {name: frozen(pipeline) for name, pipeline in pipelines.items()}
     model = Model(FORMAT, version("radlib"), simulated, outcome, inputs, models)
-    return TypeAdapter(Model).validate_json(as_json(model))
-
-
-def frozen(pipeline: Any) -> Logistic:
-    _, scale, harmonise, thin, logistic = pipeline.named_steps.values()
-    terms = [
-        Term(
-            scale.names_[at],
-            float(weight),
-            float(scale.centre_[at]),
-            float(scale.spread_[at]),
-            tuple(scale.usual_[at].tolist()),
-            {
-                s: x
-                for s, x in zip(harmonise.sites_, harmonise.shifts_[:, at].tolist(), strict=True)
-                if x
-            },
-        )
-        for at, weight in zip(
-            thin.kept_[logistic.selected_], logistic.coef_[0, logistic.selected_], strict=True
-        )
-    ]
-    return Logistic(float(logistic.intercept_[0]), terms)
-
-
-def as_json(model: Model) -> bytes:
-    return TypeAdapter(Model).dump_json(model, indent=1) + b"\n"
+    return TypeAdapter(Model).validate_json(_as_json(model))
 
 
 def save(out: Path, model: Model, tables: Mapping[str, pd.DataFrame], force: bool = False) -> None:
-    """The notebook's last step. Nothing is replaced unless everything can be."""
-    with ExitStack() as files:
-        files.enter_context(output_file(out / "model.json", force)).write_bytes(as_json(model))
+    """Write a study's model and tables, all together or not at all.
+
+    An earlier ``report.html`` in the folder describes another model, and so is removed.
+
+    Parameters
+    ----------
+    out : Path
+        The folder.
+    model : Model
+        It is written as ``model.json``.
+    tables : mapping of str to DataFrame
+        Each is written as a CSV file of its name.
+    force : bool, default False
+        Also replace files that radlib did not write, or that were edited since.
+    """
+    with output_files(out, force, replaces=[out / "report.html"]) as draft:
+        (draft / "model.json").write_bytes(_as_json(model))
         for name, table in tables.items():
-            write_sheet(table, files.enter_context(output_file(out / f"{name}.csv", force)))
+            write_sheet(table, draft / f"{name}.csv")
 
 
-def read_model(path: Path) -> Model:
-    content = path.read_bytes()
-    try:
-        if (stated := json.loads(content)["format"]) != FORMAT:
-            raise ValueError(f"its format is {stated!r}, and this radlib reads {FORMAT!r}")
-        return TypeAdapter(Model).validate_json(content)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        reason = f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}"
-    except (KeyError, TypeError, RecursionError, json.JSONDecodeError, UnicodeDecodeError):
-        reason = "it is not JSON that states its format"
-    except ValueError as error:
-        reason = str(error)
-    raise ValueError(f"{path} is not a model.json of `radlib study`: {reason}.")
+def _as_json(model: Model) -> bytes:
+    """The content of the file."""
+    return TypeAdapter(Model).dump_json(model, indent=1) + b"\n"
 
 
-def predict(
-    model: Model,
-    cohort: Cohort,
-    features: Sequence[Path] = (),
-    use: str = "radiomics",
-    jobs: int | None = None,
-) -> pd.DataFrame:
-    """`case_id` and `score`. The cohort needs only the clinical columns that this model uses."""
-    if use not in model.models:
-        raise ValueError(f"The file has no model {use!r}. It has: {', '.join(model.models)}.")
-    names = {term.name for term in model.models[use].terms}
-    inputs = replace(
-        model.inputs,
-        volume=model.inputs.volume if model.inputs.volume_term in names else None,
-        clinical={
-            column: words
-            for column, words in model.inputs.clinical.items()
-            if names & {column, *(f"{column} = {word}" for word in words)}
-        },
-    )
-    cases = new_cases(inputs, cohort, features, jobs=jobs)
-    return pd.DataFrame({"case_id": cases.ids, "score": model.models[use].risks(cases)})
+@dataclass(frozen=True)
+class _ShiftedTerm:
+    weight: FiniteFloat
+    shifts: dict[str, FiniteFloat]
 
 
-def _strange(term: Term, values: np.ndarray) -> list[str]:
-    """One odd case is a patient. If most are odd, the column is not what it was in training."""
-    known, several = values[~np.isnan(values)], 10
-    if not known.size:
-        return [f"{term.name} is blank for every case."] * (len(values) >= several)
-    (low, high), (lower, middle, upper) = term.usual, np.quantile(known, [0.25, 0.5, 0.75])
-    far = max(low - middle, middle - high) > FAR * (high - low or term.spread)
-    if term.name.startswith(LOG):
-        other_unit = abs(middle - term.centre) > np.log(OTHER_UNIT)
-    else:
-        other_unit = 0 < upper - lower < term.spread / OTHER_UNIT and not low <= middle <= high
-    if far or (other_unit and len(known) >= several):
-        return [f"{term.name} is about {middle:.3g}. In training it was {low:.3g} to {high:.3g}."]
-    return []
+@dataclass(frozen=True)
+class _ShiftedLogistic:
+    terms: list[_ShiftedTerm]
+
+
+@dataclass(frozen=True)
+class _Format1:
+    models: dict[str, _ShiftedLogistic]
+
+
+def _with_site_terms(model: Model, content: bytes) -> Model:
+    """Format 1 subtracts a site's shift from each term. That adds up to one term for the site."""
+    models = {}
+    for name, shifted in TypeAdapter(_Format1).validate_json(content).models.items():
+        sites: dict[str, float] = {}
+        for term in shifted.terms:
+            for site, shift in term.shifts.items():
+                sites[site] = sites.get(site, 0.0) - term.weight * shift
+        models[name] = replace(model.models[name], sites=sites)
+    return replace(model, models=models)

@@ -1,10 +1,12 @@
 """Runs the report's notebook, and makes one page of the cells that it tags `report`."""
 
+import inspect
 import logging
 import os
 from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated, Any
 from unittest.mock import patch
 
@@ -12,21 +14,21 @@ import nbformat
 import papermill
 from bs4 import BeautifulSoup
 from markdown_it import MarkdownIt
+from papermill.parameterize import parameterize_notebook
 from pydantic import Field
 
 from radlib.folders import source_folder
-from radlib.outputs import check_replaceable, output_file
+from radlib.outputs import check_replaceable, lock_folder, output_files
 from radlib.recipes.settings import checked
+from radlib.study import kernel
+from radlib.study.load import load_study
 
 FILES = ("report.html", "report.ipynb", "model.json", "metrics.csv", "gains.csv", "predictions.csv")
-BAD_INPUT = {kind.__name__ for kind in OSError.__subclasses__()}
-BAD_INPUT |= {"OSError", "ValueError", "TooFewCasesError"}
 KERNEL = [
     # A library's complaints may name a patient's file, so they stay out of the notebook.
     "--IPKernelApp.capture_fd_output=False",
     "--log-level=CRITICAL",
-    # Otherwise a quarter of the time that imports take goes on looking for garbage.
-    "--IPKernelApp.exec_lines=import gc; gc.set_threshold(100_000)",
+    f"--IPKernelApp.extra_extensions={kernel.__name__}",
 ]
 STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 50em; margin: 2em auto; padding: 0 1em }
@@ -44,7 +46,21 @@ th { border-bottom: 1px solid #888 } .legend-text { font-size: .9em; color: #444
 
 @checked
 class Design:
-    """The notebook's parameters that `--set` may change. Its own defaults hold otherwise."""
+    """The notebook's parameters that ``--set`` may change. None leaves the notebook's default.
+
+    Attributes
+    ----------
+    folds : int or None
+        The folds of one cross-validation.
+    repeats : int or None
+        How many cross-validations to run.
+    shuffles : int or None
+        How many times to shuffle the labels, for the control.
+    min_icc : float or None
+        The least agreement that a feature must have with itself under a redrawn mask.
+    seed : int or None
+        The seed of the folds and the shuffles.
+    """
 
     folds: Annotated[int, Field(ge=3, le=10)] | None = None
     repeats: Annotated[int, Field(ge=1, le=100)] | None = None
@@ -53,37 +69,96 @@ class Design:
     seed: Annotated[int, Field(ge=0)] | None = None
 
 
-def run_study(parameters: Mapping[str, Any], out: Path, force: bool = False) -> str:
-    """Writes FILES in `out`, and returns the report's answer."""
+def run_study(parameters: Mapping[str, Any], out: str | Path, force: bool = False) -> str:
+    """Run a study, as ``radlib study`` does, and write its report, model and tables.
+
+    The six files change together or not at all, and a second run into the same folder is refused
+    while this one lasts.
+
+    Parameters
+    ----------
+    parameters : mapping
+        The arguments of `load_study`, of which ``cohort`` and ``label`` are required. Paths are
+        strings. It may also hold ``folds``, ``repeats``, ``shuffles``, ``min_icc`` and ``seed``.
+    out : str or Path
+        The folder for ``report.html``, ``report.ipynb``, ``model.json``, ``metrics.csv``,
+        ``gains.csv`` and ``predictions.csv``.
+    force : bool, default False
+        Also replace files there that radlib did not write, or that were edited since.
+
+    Returns
+    -------
+    str
+        The report's answer, as plain text. Its first line is the verdict.
+
+    Examples
+    --------
+    This takes about a minute.
+
+    >>> question = {"cohort": "phantom", "label": "invasive", "clinical": ["age", "marker"]}
+    >>> print(run_study(question, "study"))  # doctest: +SKIP
+    """
+    out = Path(out)
     if out.is_file():
         raise ValueError(f"{out} is a file. A study needs a folder to write in.")
     check_replaceable([out / name for name in FILES], force)
-    notebook = _execute({**parameters, "out": str(out), "force": force})
-    for name, text in (
-        ("report.ipynb", nbformat.writes(notebook)),
-        ("report.html", page(notebook)),
-    ):
-        with output_file(out / name, force) as draft:
-            draft.write_text(text, "utf-8")
-    answer = BeautifulSoup("".join(_html(*tagged(notebook, "answer"))), "html.parser")
+
+    # Bad input stops the study here, before anything is written or a kernel starts. The notebook
+    # loads the study again, and finds the measurements in the cache.
+    arguments = inspect.signature(load_study).parameters
+    load_study(**{name: value for name, value in parameters.items() if name in arguments})
+
+    with lock_folder(out), output_files(out, force) as draft:
+        notebook = _execute({**parameters, "out": str(draft)})
+        # The kept notebook names the real folder, so that it can be run again.
+        notebook = parameterize_notebook(notebook, {**parameters, "out": str(out), "force": force})
+        (draft / "report.ipynb").write_text(nbformat.writes(notebook), "utf-8")
+        (draft / "report.html").write_text(_page(notebook), "utf-8")
+
+    [cell] = tagged(notebook, "answer")
+    answer = BeautifulSoup("".join(_html(cell)), "html.parser")
     return "\n".join(" ".join(part.text.split()) for part in answer.find_all(["p", "li"]))
 
 
 def tagged(notebook: Any, tag: str) -> list[Any]:
+    """Find the cells of a notebook that have a tag.
+
+    Parameters
+    ----------
+    notebook : NotebookNode
+        The notebook, as ``nbformat.read`` gives it.
+    tag : str
+        The tag. A study's report has ``answer``, ``performance`` and ``calibration``. Every cell
+        that goes into ``report.html`` has ``report``.
+
+    Returns
+    -------
+    list of NotebookNode
+        The cells, in order.
+
+    Examples
+    --------
+    >>> cell = nbformat.v4.new_code_cell("1 + 1", metadata={"tags": ["answer"]})
+    >>> notebook = nbformat.v4.new_notebook(cells=[cell])
+    >>> tagged(notebook, "answer")[0].source
+    '1 + 1'
+    """
     return [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
 
 
-def page(notebook: Any) -> str:
-    head = (
+def _page(notebook: Any) -> str:
+    """The whole of report.html."""
+    parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Radiomics study</title>'
         f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style>'
-    )
-    return "\n".join(
-        [head, *(part for c in tagged(notebook, "report") for part in _html(c)), "</html>"]
-    )
+    ]
+    for cell in tagged(notebook, "report"):
+        parts.extend(_html(cell))
+    return "\n".join([*parts, "</html>"])
 
 
 def _html(cell: Any) -> Iterator[str]:
+    """A cell's text or its outputs, as pieces of HTML."""
     markdown = MarkdownIt().render
     if cell.cell_type == "markdown":
         yield markdown(cell.source)
@@ -96,21 +171,28 @@ def _html(cell: Any) -> Iterator[str]:
 
 
 def _execute(parameters: Mapping[str, Any]) -> Any:
+    """The report's notebook, run with these parameters."""
     logging.getLogger("papermill").setLevel(logging.ERROR)
-    # This environment's kernel, and figures that come back as outputs.
-    with patch.dict(os.environ, JUPYTER_PREFER_ENV_PATH="1", MPLBACKEND="agg"):
+    with TemporaryDirectory() as folder:
+        refusal = Path(folder, "refusal.txt")
+        environment = {
+            "JUPYTER_PREFER_ENV_PATH": "1",  # this environment's kernel
+            "MPLBACKEND": "agg",  # figures come back as outputs
+            kernel.REFUSAL_FILE: str(refusal),
+        }
         try:
-            return papermill.execute_notebook(
-                source_folder() / "notebooks" / "own" / "report.ipynb",
-                None,
-                dict(parameters),
-                kernel_name="python3",
-                progress_bar=False,
-                request_save_on_cell_execute=False,
-                start_timeout=300,
-                extra_arguments=KERNEL,
-                shutdown_kernel="immediate",  # a graceful end sometimes prints a traceback
-            )
+            with patch.dict(os.environ, environment):
+                return papermill.execute_notebook(
+                    source_folder() / "notebooks" / "own" / "report.ipynb",
+                    None,
+                    dict(parameters),
+                    kernel_name="python3",
+                    progress_bar=False,
+                    request_save_on_cell_execute=False,
+                    start_timeout=300,
+                    extra_arguments=KERNEL,
+                    shutdown_kernel="immediate",  # a graceful end sometimes prints a traceback
+                )
         except papermill.PapermillExecutionError as error:
-            known = error.ename in BAD_INPUT
-            raise ValueError(error.evalue if known else str(error)) from None
+            message = refusal.read_text("utf-8") if refusal.exists() else str(error)
+            raise ValueError(message) from None

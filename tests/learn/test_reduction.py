@@ -24,6 +24,14 @@ def test_the_filter_applies_the_rule_to_every_pair():
     assert sorted(CorrelationFilter(0.6).fit(X, Y).chosen_) == kept
 
 
+def test_the_filter_applies_the_rule_to_hundreds_of_features():
+    random = np.random.default_rng(1)
+    wide = X[:, random.integers(0, 30, 400)] + random.normal(0, 1.5, (60, 400))
+    r, relevance = np.abs(np.corrcoef(wide.T)), np.abs(np.corrcoef(wide.T, Y)[-1, :-1])
+    kept = [i for i in range(400) if not ((r[i] >= 0.8) & (relevance > relevance[i])).any()]
+    assert sorted(CorrelationFilter(0.8).fit(wide, Y).chosen_) == kept
+
+
 def test_the_filter_keeps_one_of_two_copies_and_no_constant():
     table = pd.DataFrame({"flat": 0.1, "a": X[:, 0], "copy": -3 * X[:, 0], "label": Y})
     assert CorrelationFilter().fit(table, Y).get_feature_names_out().tolist() == ["a", "label"]

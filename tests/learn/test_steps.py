@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from radlib.learn.steps import DropRedundant, DropUnreliable, RemoveSiteShift, ScaleAndImpute, icc
+from radlib.learn.steps import AdjustForSite, DropRedundant, DropUnreliable, ScaleAndImpute, icc
 
 
 def test_icc_by_hand():
@@ -24,18 +24,27 @@ def test_fragile_flat_and_missing_features_go_but_fixed_columns_stay():
         DropUnreliable().fit(X[["flat", "rare"]])
 
 
-def test_new_cases_get_the_training_median_and_quartiles():
+def test_new_cases_get_the_training_centre_and_quartiles():
     scale = ScaleAndImpute().fit(pd.DataFrame({"x": [1, 2, 3, 4, 50, np.nan]}))
     scaled = scale.transform(pd.DataFrame({"x": [np.nan, 5]}))
     assert scaled.x.tolist() == pytest.approx([0, np.arcsinh(1)])
 
 
-def test_a_scanners_shift_goes_and_a_sites_share_of_disease_stays():
-    sites, y = np.repeat(["A", "B"], 20), np.r_[np.arange(20) < 4, np.arange(20) < 16]
-    X = pd.DataFrame({"x": 3.0 * y + 10 * (sites == "B")}, sites)
-    step = RemoveSiteShift().fit(X, y)
-    np.testing.assert_allclose(step.transform(X).x, 3 * y + 5)
-    assert step.transform(pd.DataFrame({"x": [7.0]}, ["new"])).x.item() == 7
+def test_the_usual_range_is_the_mean_of_five_cases_rounded_outward():
+    age = [18.2, 41, 42, 43, 44, *np.linspace(50, 70, 30), 76, 77, 78, 79, 101.3]
+    scale = ScaleAndImpute().fit(pd.DataFrame({"age": age, "negated": np.negative(age)}))
+    assert scale.usual_.tolist() == [[37, 83], [-83, -37]]  # the means are 37.64 and 82.26
+
+
+def test_small_sites_are_centred_in_training_and_later_count_as_the_average_site():
+    def at(sites, values):
+        return pd.DataFrame({"x": values}, pd.Index(sites, name="site"), dtype=float)
+
+    step = AdjustForSite(["A"])
+    training = step.fit_transform(at(["A", "A", "A", "small"], [1, 2, 3, 10]))
+    assert training.tolist() == [[0.25, -1], [0.25, 0], [0.25, 1], [-0.75, 0]]
+    later = step.transform(at(["A", "small", "new"], [7, 7, 7]))
+    assert later.tolist() == [[0.25, 5], [0, 3], [0, 3]]
 
 
 def test_redundant_features_go_as_a_plain_loop_would_drop_them():
@@ -44,5 +53,11 @@ def test_redundant_features_go_as_a_plain_loop_would_drop_them():
     X += random.normal(0, 0.3, X.shape)
     alike, kept = np.abs(np.corrcoef(X.T)) > 0.9, []
     for column in range(600):
-        kept += [column] * (not alike[column, kept].any())
+        if not alike[column, kept].any():
+            kept.append(column)
     assert DropRedundant().fit(pd.DataFrame(X)).kept_.tolist() == kept
+
+
+def test_fixed_columns_stay_even_if_they_are_copies():
+    X = np.outer([1, 2, 4, 3], [1, 2, 3])
+    assert DropRedundant(n_fixed=2).fit(X).kept_.tolist() == [0, 1]

@@ -4,34 +4,47 @@ It runs the report's own cells on simulated feature tables, where the truth is k
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from radlib.folders import source_folder
+from radlib.learn import auc, repeated_folds
+from radlib.study import frozen
 from radlib.study.cases import Cases
-from radlib.study.model import frozen
 from tests.error_rates.harness import notebook_design
 
 KEPT = source_folder() / "book" / "study_rates.json"
-STUDIES, FEATURES, FACTORS, TEST_PATIENTS, POPULATION = 154, 100, 10, 35, 2500
+STUDIES, FEATURES, FACTORS, TEST_PATIENTS, POPULATION = 200, 100, 10, 35, 2500
 BASELINE, GAIN = "baseline", "combined minus baseline"
 
 
 @dataclass(frozen=True)
 class Scenario:
-    """`known` and `planted` set the classes apart, in SDs: by volume and marker, and texture."""
+    """`known` and `planted` set the classes apart, in SDs: by volume and marker, and texture.
+
+    `site_volumes` makes each site's lesions larger, in SDs; the last is the test site's. With
+    `unequal_voxels`, positive cases tend to be scanned more finely.
+    """
 
     patients: int
     prevalences: tuple[float, ...]
     known: float
     planted: float
+    site_volumes: tuple[float, ...] = (0, 0, 0, 0)
+    unequal_voxels: bool = False
 
 
 SCENARIOS = {
     "Noise, 48 patients at one site": Scenario(48, (0.5,), 0, 0),
     "Size and scanner only, 200 patients at three sites": Scenario(200, (0.2, 0.35, 0.55), 0.6, 0),
+    "The site inverts the baseline, 200 patients at three sites": Scenario(
+        200, (0.15, 0.45, 0.8), 0.6, 0, site_volumes=(2, 0, -2, 0)
+    ),
+    "Unequal voxel sizes, 200 patients at three sites": Scenario(
+        200, (0.2, 0.35, 0.55), 0.6, 0, unequal_voxels=True
+    ),
     "A planted gain, 200 patients at three sites": Scenario(200, (0.2, 0.35, 0.55), 0.6, 1.5),
 }
 
@@ -49,6 +62,7 @@ def cohort(scenario, world, patients, random, sites):
         return (own + shared[patient]) / np.sqrt(2)
 
     volume, marker = (alike_within_patients(2) + scenario.known * y[:, None]).T
+    volume = volume + np.array(scenario.site_volumes)[place[patient]]
     factors = alike_within_patients(FACTORS)
     factors[:, 0] += scenario.planted * y
     values = factors @ loadings + np.outer(volume, by_volume) + shifts[place[patient]]
@@ -59,11 +73,36 @@ def cohort(scenario, world, patients, random, sites):
     columns = pd.Index(["volume", "marker", *names], object)
     site = pd.Index([f"site {number}" for number in place[patient]], object)
     table = pd.DataFrame(np.column_stack([volume, marker, values]), site, columns)
-    return Cases(np.arange(len(y)), patient, y, table, ["volume"], ["marker"], names, redrawn)
+    cases = Cases(np.arange(len(y)), patient, y, table, ["volume"], ["marker"], names, redrawn)
+    return with_unequal_voxels(cases, loadings, random) if scenario.unequal_voxels else cases
+
+
+def with_unequal_voxels(cases, loadings, random):
+    """Three pixel sizes and any slice spacing, both of which follow the class and shift features.
+
+    One factor is highest at the middle pixel size, as where scans are resampled to that size.
+    """
+    n_patients = cases.patients.max() + 1
+    positive = cases.y[:n_patients]  # each patient's first case
+    coarseness = random.normal(0.6 - 1.2 * positive)
+    protocol = np.digitize(coarseness, [-0.5, 0.5])[cases.patients]
+    thickness = random.normal(-0.6 * positive)[cases.patients]
+    trace = np.outer(np.array([-2, 0, 2])[protocol], loadings[1])
+    trace += np.outer(np.array([0, 2, 0.5])[protocol], loadings[2])
+    trace += np.outer(1.5 * thickness, loadings[3])
+    table = cases.table + np.pad(trace, ((0, 0), (2, 0)))  # volume and marker are unchanged
+    table = table.assign(
+        pixel_mm=np.array([0.5, 0.65, 0.8])[protocol], slice_mm=3.5 * np.exp(0.2 * thickness)
+    )
+    acquisition = ["pixel_mm", "slice_mm"]
+    return replace(cases, table=table, perturbed=cases.perturbed + trace, acquisition=acquisition)
 
 
 def one_study(report, scenario, number):
-    """Each interval with its true value: that of the same fitted models in many new patients."""
+    """Each interval with its true value: that of the same fitted models in many new patients.
+
+    `claimed` is the report's answer, and `unchecked` what it would be with no acquisition control.
+    """
     random = np.random.default_rng([scenario.patients, int(10 * scenario.planted), number])
     own = np.arange(len(scenario.prevalences))
     loadings = np.tile(np.eye(FACTORS), FEATURES // FACTORS) * random.uniform(0.5, 1.5, FEATURES)
@@ -77,15 +116,16 @@ def one_study(report, scenario, number):
     models = {name: models[name] for name in ("radiomics", BASELINE, "combined")}
 
     def scores(pipelines, cases):
-        return pd.DataFrame({name: frozen(each).risks(cases) for name, each in pipelines.items()})
+        return pd.DataFrame(
+            {name: frozen(each).log_odds(cases) for name, each in pipelines.items()}
+        )
 
     def truth(fits, cases):
-        auc = report["auc_within"]
         aucs = [scores(fit, cases).apply(lambda x: auc(cases.y, x, cases.sites)) for fit in fits]
         mean = pd.DataFrame(aucs).mean().to_dict()
         return pd.Series(mean | {GAIN: mean["combined"] - mean[BASELINE]})
 
-    splits = report["repeated_folds"](train.y, train.patients, report["folds"], report["repeats"])
+    splits = repeated_folds(train.y, train.patients, report["folds"], report["repeats"])
     aucs, fitted, _ = report["validate"](train, models, splits)
     final = {name: report["fit"](train, *columns) for name, columns in models.items()}
     found = {
@@ -94,17 +134,24 @@ def one_study(report, scenario, number):
             truth=truth([final], many_there)
         ),
     }
+    controls = {}
+    if train.acquisition_varies_within_sites():
+        controls = report["at_equal_acquisition"](train, test, splits)
+    for part, estimates in found.items():
+        estimates["claimed"] = float(report["adds"](estimates, controls.get(part)))
+        estimates["unchecked"] = float(report["adds"](estimates))
     return pd.concat(found)
 
 
-def rates(report, studies):
+def rates(studies):
     found = pd.concat(studies, keys=range(len(studies)))
     found["covers"] = (found.low <= found.truth) & (found.truth <= found.high)
     mean = found.groupby(level=[1, 2]).mean().round(3)
     return {
         part: {
             "true_gain": mean.truth[part, GAIN],
-            "claims_gain": np.mean([report["adds"](each.loc[part]) for each in studies]).round(3),
+            "claims_gain": mean.claimed[part, GAIN],
+            "claims_gain_unchecked": mean.unchecked[part, GAIN],
             "covers_gain": mean.covers[part, GAIN],
             **{f"covers_{name}": mean.covers[part, name] for name in ("radiomics", "combined")},
             "covers_baseline": mean.covers[part, BASELINE],
@@ -113,9 +160,9 @@ def rates(report, studies):
     }
 
 
-def keep(report, simulated):
+def keep(simulated):
     scenarios = {
-        name: rates(report, studies) | {"first": studies[0].round(5).to_numpy().tolist()}
+        name: rates(studies) | {"first": studies[0].round(5).to_numpy().tolist()}
         for name, studies in simulated.items()
     }
     kept = {"studies": STUDIES, "features": FEATURES, "test_patients": TEST_PATIENTS}
@@ -124,6 +171,4 @@ def keep(report, simulated):
 
 if __name__ == "__main__":
     report = notebook_design("../own/report")
-    keep(
-        report, {n: [one_study(report, s, k) for k in range(STUDIES)] for n, s in SCENARIOS.items()}
-    )
+    keep({n: [one_study(report, s, k) for k in range(STUDIES)] for n, s in SCENARIOS.items()})

@@ -1,5 +1,8 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +10,8 @@ from bs4 import BeautifulSoup
 from sklearn.metrics import roc_auc_score
 
 from radlib.cohorts.phantoms.nodules import nodule_phantom
+from radlib.outputs import FolderInUseError
+from radlib.study import run, run_study
 from radlib.study.methods import CLEAR
 from tests.command_line import radlib
 from tests.studies.cells import run_twice
@@ -38,6 +43,63 @@ def test_bad_input_gets_its_reason_and_no_traceback(sheets, tmp_path):
     status, _, complaint = radlib("study", cohort, *options)
     assert (status, (tmp_path / "out").exists()) == (1, False)
     assert complaint.startswith("Error: Too few events to model")
+
+
+def test_bad_input_starts_no_kernel(sheets, tmp_path, monkeypatch):
+    cohort, features = sheets()
+    monkeypatch.setattr(run, "_execute", lambda _: pytest.fail("A kernel was started."))
+    with pytest.raises(ValueError, match="Give --cut"):
+        run_study({"cohort": cohort, "label": "grade", "features": [features]}, tmp_path / "out")
+
+
+def test_a_run_owns_its_folder_and_a_failed_one_changes_no_file(sheets, tmp_path, monkeypatch):
+    cohort, features = sheets()
+    question, out = {"cohort": cohort, "label": "Sick", "features": [features]}, tmp_path / "out"
+
+    def write_a_model_then_fail(parameters):
+        Path(parameters["out"], "model.json").write_text("new")
+        with ThreadPoolExecutor() as other_run, pytest.raises(FolderInUseError):
+            other_run.submit(run_study, question, out, True).result()
+        raise OSError("The disk is full.")
+
+    out.mkdir()
+    (out / "model.json").write_text("old")
+    monkeypatch.setattr(run, "_execute", write_a_model_then_fail)
+    with pytest.raises(OSError, match="disk is full"):
+        run_study(question, out, force=True)
+    assert {file.name: file.read_text() for file in out.glob("[!.]*")} == {"model.json": "old"}
+
+
+@pytest.mark.slow
+def test_a_refusal_inside_the_notebook_gets_its_reason_and_no_traceback(sheets, tmp_path):
+    cohort, features = sheets()
+    test, its = sheets("test", 1, lambda _, features: features.update(features.F3 * 1000))
+    options = ["--features", features, "--features", its, "--test", test, *QUICK]
+    status, _, complaint = radlib("study", cohort, "--label", "Sick", "--out", tmp_path, *options)
+    assert (status, (tmp_path / "model.json").exists()) == (1, False)
+    assert complaint.startswith("Error: The model was not made for these cases.")
+    assert "test-0: F3 is" in complaint
+
+
+@pytest.mark.slow
+def test_shared_files_hold_no_single_patients_value(sheets, tmp_path):
+    def with_outliers(cohort, features):
+        cohort["Age"] = np.random.default_rng(0).uniform(40, 80, len(cohort)).round(3)
+        cohort.loc[0, ["Age", "site"]] = 101.3, "Lonely"
+
+    cohort, features = sheets(n=45, change=with_outliers)
+    question = {"cohort": str(cohort), "label": "Sick", "features": [str(features)]}
+    run_study(question | {"clinical": ["Age"], "repeats": 1, "shuffles": 1}, tmp_path)
+    numbers = []
+    model = (tmp_path / "model.json").read_text("utf-8")
+    json.loads(model, parse_float=lambda text: numbers.append(float(text)))
+    values = pd.read_csv(features).iloc[:, 1:].assign(age=pd.read_csv(cohort).Age)
+    values["log volume"] = np.log(values.original_shape_MeshVolume)
+    assert len(numbers) > 30
+    assert not np.isclose(np.array(numbers)[:, None], values.to_numpy().ravel(), 1e-7).any()
+    assert "Lonely" not in model + read(tmp_path)[1]
+    kept = nbformat.read(tmp_path / "report.ipynb", 4)
+    assert kept.metadata.papermill.parameters["out"] == str(tmp_path)
 
 
 @pytest.mark.slow

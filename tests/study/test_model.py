@@ -1,13 +1,19 @@
 import json
 import pickle
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from radlib.cohorts.phantoms.nodules import nodule_phantom
 from radlib.cohorts.table import read_cohort
-from radlib.study.load import load_study
-from radlib.study.model import as_json, freeze, predict, read_model
+from radlib.study import freeze, load_model, load_study, save
+from radlib.study.model import predict, read_model
+
+# Models that radlib 0.2.0 made from simulated data, and the scores that it gave with them.
+FORMAT_1 = Path(__file__).parent / "format_1"
 
 BY_HAND = {
     "format": "radlib model 1",
@@ -33,10 +39,9 @@ def fitted(sheets, report, tmp_path):
     study = load_study(cohort, "Sick", clinical=["Age", "sex"], features=[features, its], test=test)
     models = report["models_of"](study.train)
     pipelines = {name: report["fit"](study.train, *columns) for name, columns in models.items()}
-    path = tmp_path / "model.json"
-    path.write_bytes(as_json(freeze(pipelines, study.outcome, study.inputs, False)))
+    save(tmp_path, freeze(pipelines, study.outcome, study.inputs, False), {})
     risks = {name: report["risks"](pipelines[name], study.test, *models[name]) for name in models}
-    return read_model(path), risks
+    return load_model(tmp_path / "model.json"), risks
 
 
 def test_a_file_of_format_1_gives_the_scores_worked_by_hand(tmp_path):
@@ -50,6 +55,34 @@ def test_a_file_of_format_1_gives_the_scores_worked_by_hand(tmp_path):
     assert found.score.tolist() == pytest.approx([4 / (4 + np.e), 1 / (1 + np.e**2)])
 
 
+@pytest.mark.parametrize("use", ["radiomics", "volume", "clinical", "baseline", "combined"])
+def test_a_released_model_of_a_table_gives_its_released_scores(use):
+    model = load_model(FORMAT_1 / "table_model.json")
+    found = model.predict(FORMAT_1 / "table_cohort.csv", FORMAT_1 / "table_features.csv", use)
+    np.testing.assert_allclose(found.score, pd.read_csv(FORMAT_1 / "table_scores.csv")[use], 1e-12)
+
+
+@pytest.mark.parametrize("use", ["radiomics", "combined"])
+def test_a_released_model_of_images_gives_its_released_scores(use):
+    cohort = nodule_phantom(patients=4, effect=2, seed=1, sites=("North", "South"))
+    found = load_model(FORMAT_1 / "images_model.json").predict(cohort, use=use, jobs=1)
+    np.testing.assert_allclose(found.score, pd.read_csv(FORMAT_1 / "images_scores.csv")[use], 1e-6)
+
+
+def test_a_released_model_refuses_a_misspelt_site(tmp_path):
+    (tmp_path / "new.csv").write_text("case_id,site\nnew-0,leeds\n")
+    with pytest.raises(ValueError, match="'leeds' looks like the model's site 'Leeds'"):
+        load_model(FORMAT_1 / "table_model.json").predict(
+            tmp_path / "new.csv", FORMAT_1 / "table_features.csv"
+        )
+
+
+def test_a_new_model_has_format_2_and_site_terms_throughout(fitted):
+    model, _ = fitted
+    assert model.format == "radlib model 2"
+    assert [list(regression.sites) for regression in model.models.values()] == [["A", "B"]] * 5
+
+
 def test_the_file_scores_as_the_pipelines_do_whoever_else_is_scored(fitted, sheets):
     (model, risks), (cohort, features) = fitted, sheets("test", 30)
     for name, expected in risks.items():
@@ -59,6 +92,10 @@ def test_the_file_scores_as_the_pipelines_do_whoever_else_is_scored(fitted, shee
     assert alone.score.item() == pytest.approx(risks["radiomics"][7], rel=1e-12)
 
 
+def blank_clinical_columns(cohort, _):
+    cohort[["Age", "sex"]] = np.nan
+
+
 @pytest.mark.parametrize(
     ("change", "use", "complaint"),
     [
@@ -66,14 +103,31 @@ def test_the_file_scores_as_the_pipelines_do_whoever_else_is_scored(fitted, shee
         (lambda _, f: f.update(f.F3 * 1000), "radiomics", "not made for these cases"),
         (lambda _, f: f.update(f.F3 / 1000), "radiomics", "not made for these cases"),
         (lambda _, f: f.update(f.iloc[:, -1] / 1000), "volume", "not made for these cases"),
-        (lambda c, _: c.update(c.sex.replace("M", "male")), "combined", "category 'male'"),
+        (lambda c, _: c.update(c.sex.replace(["F", "M"], "male")), "combined", "category 'male'"),
+        (lambda c, _: c.update(c.Age * 365), "clinical", "not made for these cases"),
+        (lambda c, _: c.update(c.site.str.lower()), "volume", "looks like the model's site"),
+        (lambda c, _: c.pop("site"), "volume", "new-0 has no site"),
+        (blank_clinical_columns, "clinical", "new-0: every one is blank"),
         (None, "forest", "no model 'forest'"),
     ],
 )
-def test_cases_that_it_was_not_made_for_are_refused(fitted, sheets, change, use, complaint):
+def test_one_unsuitable_case_is_refused_as_twenty_are(fitted, sheets, change, use, complaint):
     cohort, features = sheets("new", 20, change)
-    with pytest.raises(ValueError, match=complaint):
-        predict(fitted[0], read_cohort(cohort), [features], use)
+    for count in (1, 20):
+        cases = read_cohort(cohort).where(np.arange(20) < count)
+        with pytest.raises(ValueError, match=complaint):
+            fitted[0].predict(cases, features, use)
+
+
+def test_a_test_cohort_may_lack_one_cases_clinical_values_but_not_everyones(fitted, sheets):
+    (cohort, features), (test, its) = sheets(), sheets("test", 30)
+    study = load_study(cohort, "Sick", clinical=["Age", "sex"], features=[features, its], test=test)
+    age_and_sex = study.test.table.columns.get_indexer(study.test.clinical)
+    study.test.table.iloc[0, age_and_sex] = np.nan
+    assert fitted[0].score_test_cohort(study.test).notna().all(axis=None)
+    study.test.table["Age"] = np.nan
+    with pytest.raises(ValueError, match="Age is blank for every case"):
+        fitted[0].score_test_cohort(study.test)
 
 
 @pytest.mark.parametrize(

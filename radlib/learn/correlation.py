@@ -1,0 +1,79 @@
+"""The one rule by which highly correlated features are dropped."""
+
+import numpy as np
+
+BLOCK = 128  # columns at a time: a whole matrix of correlations may not fit in memory
+ROUNDING = 1e-12  # so that an exact copy reaches a threshold of 1
+
+
+def unit_columns(values: np.ndarray) -> np.ndarray:
+    """Centre each column and give it length 1, so that a product of two is their correlation.
+
+    Parameters
+    ----------
+    values : ndarray of shape (n_cases, n_features) or (n_cases,)
+        The columns.
+
+    Returns
+    -------
+    ndarray
+        The scaled columns. A constant one becomes zeros.
+    """
+    centred = values - values.mean(axis=0)
+    lengths = np.linalg.norm(centred, axis=0)
+    return centred / np.where(lengths > 0, lengths, 1)
+
+
+def uncorrelated_columns(
+    values: np.ndarray,
+    order: np.ndarray,
+    threshold: float,
+    *,
+    count: int | None = None,
+    n_fixed: int = 0,
+    against_dropped: bool = False,
+) -> np.ndarray:
+    """Go through the columns in order, and keep those that resemble no column kept before.
+
+    Parameters
+    ----------
+    values : ndarray of shape (n_cases, n_features)
+        The features.
+    order : ndarray of int
+        The positions of the candidate columns, most wanted first.
+    threshold : float
+        Two columns resemble each other if the size of their Pearson correlation is at least this.
+    count : int, optional
+        Stop once this many columns are kept.
+    n_fixed : int, default 0
+        This many of the first candidates are kept, whatever they resemble.
+    against_dropped : bool, default False
+        Also drop a column that resembles an earlier one which was itself dropped.
+
+    Returns
+    -------
+    ndarray of int
+        The positions of the kept columns, in the order of `order`.
+    """
+    limit = threshold - ROUNDING
+    kept: list[int] = []
+    earlier = np.empty((len(order), len(values)))  # the columns that a candidate must not resemble
+    n_earlier = 0
+    for start in range(0, len(order), BLOCK):
+        columns = order[start : start + BLOCK]
+        block = unit_columns(values.take(columns, axis=1).astype(np.float64)).T
+        fixed = np.arange(start, start + len(columns)) < n_fixed
+
+        keep = fixed | (np.abs(earlier[:n_earlier] @ block.T) < limit).all(axis=0)
+        resembles_later = np.triu(np.abs(block @ block.T) >= limit, k=1) & ~fixed
+        for index in np.flatnonzero(resembles_later.any(axis=1)):
+            if keep[index] or against_dropped:
+                keep[resembles_later[index]] = False
+
+        kept.extend(columns[keep])
+        if count is not None and len(kept) >= count:
+            break
+        rivals = block if against_dropped else block[keep]
+        earlier[n_earlier : n_earlier + len(rivals)] = rivals
+        n_earlier += len(rivals)
+    return np.array(kept[:count], int)

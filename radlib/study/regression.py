@@ -1,0 +1,195 @@
+"""One frozen logistic regression: its numbers, its scores, and the cases that it refuses.
+
+Every refusal here looks at one case at a time. So a case is accepted or refused alike, whether it
+is scored alone or among a hundred.
+"""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, FiniteFloat
+from scipy.special import expit
+
+from radlib.cohorts.sheet import tidy_header
+from radlib.learn.steps import asinh_scale
+from radlib.study.cases import Cases
+from radlib.study.inputs import LOG, refuse
+from radlib.study.sites import check_sites
+
+# How far beyond its usual range a value may lie, in widths of that range. Real features have more
+# extreme outliers than clinical measurements have.
+CLINICAL_MARGIN = 10
+FEATURE_MARGIN = 20
+OTHER_UNIT = 30  # a value this many times smaller than the usual smallest is in another unit
+
+
+@dataclass(frozen=True)
+class Term:
+    """A predictor, which adds ``weight * asinh((value - centre) / spread)`` to the log odds.
+
+    Attributes
+    ----------
+    name : str
+        The column.
+    weight : float
+        The log odds for about one interquartile range.
+    centre, spread : float
+        The middle and the width of the training values. A missing value counts as `centre`.
+    usual : tuple of float
+        The range that held nearly all the training values.
+    """
+
+    name: str
+    weight: FiniteFloat
+    centre: FiniteFloat
+    spread: Annotated[FiniteFloat, Field(gt=0)]
+    usual: tuple[FiniteFloat, FiniteFloat]
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """A logistic regression, as plain numbers.
+
+    Attributes
+    ----------
+    intercept : float
+        The log odds of a central case at the average training site.
+    terms : list of Term
+        The predictors.
+    sites : dict of str to float
+        What each training site adds to the log odds. Any other site adds nothing.
+    """
+
+    intercept: FiniteFloat
+    terms: Annotated[list[Term], Field(min_length=1)]
+    sites: dict[str, FiniteFloat] = field(default_factory=dict)
+
+    def risks(self, cases: Cases, *, allow_blank: bool = False) -> np.ndarray:
+        """Compute each case's probability of the outcome, or refuse unsuitable cases.
+
+        Parameters
+        ----------
+        cases : Cases
+            The cases. No score depends on a label, or on another case.
+        allow_blank : bool, default False
+            Score a case even if all of this model's predictors are blank.
+
+        Returns
+        -------
+        ndarray
+            The probabilities.
+        """
+        values = self._values(cases)
+        check_sites(cases, self.sites)
+        if not allow_blank:
+            names = ", ".join(term.name for term in self.terms)
+            blank = cases.ids[np.isnan(values).all(axis=1)]
+            refuse(
+                f"The model needs a value for at least one of its predictors ({names})",
+                [f"{case}: every one is blank." for case in blank],
+            )
+        reasons = []
+        for term, column in zip(self.terms, values.T, strict=True):
+            reasons += _implausible_values(term, column, cases)
+        refuse(
+            "The model was not made for these cases. Are the units and settings its own?",
+            reasons,
+            "\nIf a value is right, it is beyond what this model can score: leave that case out.",
+        )
+        return expit(self.log_odds(cases))
+
+    def log_odds(self, cases: Cases) -> np.ndarray:
+        """Apply the model's formula, without asking whether the cases suit it.
+
+        Parameters
+        ----------
+        cases : Cases
+            The cases.
+
+        Returns
+        -------
+        ndarray
+            Each case's log odds of the outcome.
+        """
+        total = np.array([self.intercept + self.sites.get(site, 0.0) for site in cases.sites])
+        for term, column in zip(self.terms, self._values(cases).T, strict=True):
+            total += term.weight * asinh_scale(column, term.centre, term.spread)
+        return total
+
+    def _values(self, cases: Cases) -> np.ndarray:
+        """A column for each term. Headers may differ from the model's in case and spaces."""
+        headers = {tidy_header(name): name for name in cases.table}
+        lacking = [term.name for term in self.terms if tidy_header(term.name) not in headers]
+        refuse("The model needs columns that these cases do not have", lacking)
+        return cases.columns([headers[tidy_header(term.name)] for term in self.terms]).to_numpy()
+
+
+def frozen(pipeline: Any) -> Logistic:
+    """Reduce one of a study's fitted pipelines to plain numbers.
+
+    Parameters
+    ----------
+    pipeline : Pipeline
+        The five steps that the report's notebook fits, from `DropUnreliable` to
+        `SelectedLogisticCV`.
+
+    Returns
+    -------
+    Logistic
+        A model that gives the pipeline's scores.
+    """
+    _, scale, adjust, redundant, logistic = pipeline.named_steps.values()
+    n_sites = len(adjust.sites)
+    terms = []
+    for selected in logistic.selected_[n_sites:]:
+        column = redundant.kept_[selected] - n_sites  # the sites' indicators come first
+        term = Term(
+            name=scale.names_[column],
+            weight=float(logistic.coef_[0, selected]),
+            centre=float(scale.centre_[column]),
+            spread=float(scale.spread_[column]),
+            usual=tuple(scale.usual_[column].tolist()),
+        )
+        terms.append(term)
+
+    # A site's indicator and its means add up to one number: the log odds there of a case whose
+    # scaled values are all 0. None stands for a site that has no term.
+    sites = list(adjust.sites)
+    central = pd.DataFrame(0.0, pd.Index([None, *sites], object, name="site"), scale.names_)
+    intercept, *at_sites = pipeline[2:].decision_function(central).tolist()
+    offsets = {site: value - intercept for site, value in zip(sites, at_sites, strict=True)}
+    return Logistic(intercept, terms, offsets)
+
+
+def _implausible_values(term: Term, values: np.ndarray, cases: Cases) -> list[str]:
+    """A line for each case whose value is too far from the training values to be an outlier."""
+    name, (low, high) = term.name, term.usual
+    if name in cases.volume and name.startswith(LOG):
+        name = name.removeprefix(LOG)
+        values, low, high = np.exp(values), np.exp(low), np.exp(high)
+        implausible = values > high * OTHER_UNIT
+    else:
+        margin = _margin(term, CLINICAL_MARGIN if name in cases.clinical else FEATURE_MARGIN)
+        implausible = (values < low - margin) | (values > high + margin)
+    if low * high > 0:
+        # Where the training values had one sign, a unit that is too large shows too. An exact 0
+        # is the same in every unit.
+        ratio = values / min(low, high, key=abs)
+        implausible |= (ratio > 0) & (ratio < 1 / OTHER_UNIT)
+    usual = f"In training it was about {low:,.5g} to {high:,.5g}."
+    return [
+        f"{case}: {name} is {value:,.5g}. {usual}"
+        for case, value in zip(cases.ids[implausible], values[implausible], strict=True)
+    ]
+
+
+def _margin(term: Term, widths: float) -> float:
+    """How far beyond its usual range a value may lie."""
+    low, high = term.usual
+    # A column that hardly varies, such as one from 0.98 to 0.99, is judged by its size.
+    width = max(high - low, abs(term.centre) / 2) or term.spread
+    # A normal column's usual range is about three interquartile ranges. Longer tails get more room.
+    tails = max(1, (high - low) / (3 * term.spread))
+    return widths * width * tails
