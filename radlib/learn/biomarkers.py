@@ -79,7 +79,9 @@ class OptimalBiomarkers(SelectorMixin, BaseEstimator):
         if self.independent < 1 and ranking.size:
             redundancy = _redundancy(table)[ranking]
             ranking = ranking[redundancy <= np.quantile(redundancy, self.independent)]
-        self.order_ = uncorrelated_columns(table, ranking, self.correlation, count=self.count)
+        self.order_: np.ndarray = uncorrelated_columns(
+            table, ranking, self.correlation, count=self.count
+        )
         return self
 
     def _get_support_mask(self) -> np.ndarray:

@@ -61,14 +61,17 @@ def uncorrelated_columns(
     n_earlier = 0
     for start in range(0, len(order), BLOCK):
         columns = order[start : start + BLOCK]
-        block = unit_columns(values.take(columns, axis=1).astype(np.float64)).T
+        block = unit_columns(values.take(columns, axis=1).astype(float, copy=False)).T
         fixed = np.arange(start, start + len(columns)) < n_fixed
 
         keep = fixed | (np.abs(earlier[:n_earlier] @ block.T) < limit).all(axis=0)
-        resembles_later = np.triu(np.abs(block @ block.T) >= limit, k=1) & ~fixed
-        for index in np.flatnonzero(resembles_later.any(axis=1)):
-            if keep[index] or against_dropped:
-                keep[resembles_later[index]] = False
+        rows = np.arange(len(columns)) if against_dropped else np.flatnonzero(keep)
+        candidates = block[rows]
+        resembles = np.abs(candidates @ candidates.T) >= limit
+        resembles &= (rows[:, None] < rows) & ~fixed[rows]  # a column drops only later ones
+        for index in np.flatnonzero(resembles.any(axis=1)).tolist():
+            if against_dropped or keep[rows[index]]:
+                keep[rows[resembles[index]]] = False
 
         kept.extend(columns[keep])
         if count is not None and len(kept) >= count:

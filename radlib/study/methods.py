@@ -17,7 +17,7 @@ from radlib.texture.catalogue import FAMILIES
 
 # The 58 items of CLEAR (Kocak et al. 2023), by number, grouped and worded by us. The last field
 # is what a study needs in order to meet them: nothing more, or something that only an author has.
-CLEAR = (
+CLEAR: tuple[tuple[tuple[int, ...], str, str], ...] = (
     ((1, 2, 3, 4, 5, 6), "title, abstract, keywords and introduction", "author"),
     ((7, 8, 9, 10), "the checklist itself, ethics, sample size and the kind of study", "author"),
     ((11, 12, 45), "who was eligible, and the flow charts", "author"),

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from radlib.study.regression import Logistic, frozen
 FORMAT = "radlib model 2"
 FORMAT_1 = "radlib model 1"  # it has a shift for each term and site, in place of site terms
 
-FeatureTable = str | Path | pd.DataFrame
+FeatureTable: TypeAlias = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)
