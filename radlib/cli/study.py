@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, Jobs, pairs
+from radlib.cli.options import CaseColumn, Force, Jobs, PatientColumn, Scheduler, SiteColumn, pairs
 
 commands = typer.Typer()
 
@@ -29,12 +29,19 @@ def study(
         list[str] | None, Option(metavar="COLUMN", help="A clinical predictor. Repeatable.")
     ] = None,
     volume: Annotated[
-        str | None, Option(metavar="COLUMN", help="The volume, in place of the mask's.")
+        str | None, Option(metavar="COLUMN", help="The volume, in place of the mask's; or none.")
     ] = None,
     test: Annotated[
         str | None, Option(metavar="COHORT", help="Other patients, for the frozen model to score.")
     ] = None,
     features: Features = None,
+    feature_columns: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Which columns of a table are features. Repeatable."),
+    ] = None,
+    case: CaseColumn = None,
+    patient: PatientColumn = None,
+    site: SiteColumn = None,
     setting: Annotated[
         list[str] | None,
         Option(
@@ -44,11 +51,12 @@ def study(
         ),
     ] = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Find out whether radiomics adds anything, and write a report and a frozen model."""
     from radlib.recipes.settings import make_settings
-    from radlib.study.model import read_model
+    from radlib.study.model import load_model
     from radlib.study.run import Design, run_study
 
     given = pairs(setting, "--set")
@@ -63,11 +71,16 @@ def study(
         "test": test,
         "features": [str(path) for path in features or ()],
         "settings": given,
+        "feature_columns": feature_columns or [],
+        "case": case,
+        "patient": patient,
+        "site": site,
         "jobs": jobs,
+        "scheduler": scheduler,
         **{name: value for name, value in chosen.items() if value is not None},
     }
     print(run_study(parameters, out, force))
-    print(read_model(out / "model.json").inputs.schema)
+    print(load_model(out / "model.json").inputs.schema)
     print(f"Wrote {out / 'report.html'}, and beside it the model and the tables.")
 
 
@@ -80,20 +93,31 @@ def predict(
     use: Annotated[
         str, Option(metavar="MODEL", help="radiomics, volume, clinical, baseline or combined.")
     ] = "radiomics",
+    case: CaseColumn = None,
+    site: SiteColumn = None,
     jobs: Jobs = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Score new cases with a study's frozen model."""
     from radlib.cohorts.saving import check_destination, write_sheet
-    from radlib.cohorts.table import read_cohort
     from radlib.outputs import output_file
-    from radlib.study import model as models
+    from radlib.study.model import load_model
 
     for source in (cohort, *(features or ())):
         check_destination(out, source, force)
-    frozen = models.read_model(model)
-    scores = models.predict(frozen, read_cohort(cohort), features or (), use, jobs)
+    frozen = load_model(model)
+    scores = frozen.predict(cohort, features, use, jobs, scheduler, case=case, site=site)
     with output_file(out, force) as draft:
         write_sheet(scores, draft)
-    origin = " The model was trained on a phantom." * frozen.simulated
-    print(f"Wrote {out}: the probability of {frozen.outcome} for {len(scores):,} cases.{origin}")
+
+    if frozen.inputs.schema:
+        print(f"The model was trained on these columns.\n{frozen.inputs.schema}")
+    if new_sites := scores.attrs["new_sites"]:
+        print(
+            f"The model has no term for {', '.join(new_sites)}. Cases from there were scored as at "
+            "the average training site, so their risks may all be too high or too low."
+        )
+    if frozen.simulated:
+        print("The model was trained on a phantom.")
+    print(f"Wrote {out}: the probability of {frozen.outcome} for {len(scores):,} cases.")

@@ -44,8 +44,8 @@ class Cases:
     perturbed : ndarray or None
         The features again, measured in redrawn masks.
     acquisition : list of str
-        The columns of `table` that hold the scans' pixel size and slice spacing. It is empty if
-        those are not known, or are the same for every case.
+        The columns of `table` that say how each scan was acquired, such as its pixel size and slice
+        spacing. It is empty if that is not known, or is the same for every case.
     """
 
     ids: np.ndarray
@@ -194,9 +194,9 @@ class Cases:
         return replace(self, table=self.table.set_axis(pd.Index(groups, object)))
 
     def _protocols(self) -> list[str]:
-        """Each case's voxel size, to two digits, since headers differ in their last decimals."""
+        """Each case's voxel size, to three digits, since headers differ in their last decimals."""
         sizes = self.columns(self.acquisition).to_numpy(float)
-        return [" × ".join(f"{mm:.2g}" for mm in row) for row in sizes]
+        return [" × ".join(f"{mm:.3g}" for mm in row) for row in sizes]
 
 
 def check_events(cases: Cases, outcome: str) -> None:

@@ -11,9 +11,9 @@ from radlib.cohorts.labels import ANSWERS, ordinal, rank
 from radlib.cohorts.schema import shortened
 from radlib.cohorts.table import Cohort, missing_columns
 from radlib.cohorts.vocabulary import IDENTIFIERS, tidy_header
+from radlib.study.cases import FEWEST_NAMED
 
 MOST_CATEGORIES = 10
-FEWEST_NAMED = 3
 # What people type for "unknown".
 CODES = (9, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9999, 99999)
 

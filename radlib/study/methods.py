@@ -11,7 +11,7 @@ from radlib.recipes import ibsi
 from radlib.recipes.settings import make_settings
 from radlib.report import listed
 from radlib.study.cases import FEWEST_AVERAGED, FEWEST_NAMED, Cases
-from radlib.study.inputs import LOG, Inputs
+from radlib.study.inputs import LOG
 from radlib.study.load import Study
 from radlib.texture.catalogue import FAMILIES
 
@@ -54,6 +54,16 @@ def checklist(study: Study) -> tuple[dict[tuple[int, ...], str], dict[tuple[int,
     -------
     met, left_to_author : dict
         The topic of each group of items, by their numbers.
+
+    Examples
+    --------
+    >>> from radlib.study import load_study
+    >>> cohort = pd.DataFrame({"case_id": range(40), "invasive": [0, 1] * 20, "age": range(40, 80)})
+    >>> features = pd.DataFrame({"case_id": range(40), "t2w_cm_contrast": np.arange(40) % 7 / 2})
+    >>> study = load_study(cohort, "invasive", clinical=["age"], features=features)
+    >>> met, left_to_author = checklist(study)
+    >>> met[(44,)]
+    "the patients' characteristics"
     """
     has = {
         "": True,
@@ -80,11 +90,21 @@ def extraction(study: Study) -> str:
     -------
     str
         Plain text, which may hold the user's column names.
+
+    Examples
+    --------
+    >>> from radlib.study import load_study
+    >>> cohort = pd.DataFrame({"case_id": range(40), "invasive": [0, 1] * 20, "age": range(40, 80)})
+    >>> features = pd.DataFrame({"case_id": range(40), "t2w_cm_contrast": np.arange(40) % 7 / 2})
+    >>> features["t2w_stat_mean"] = np.arange(40) % 9 / 2
+    >>> study = load_study(cohort, "invasive", clinical=["age"], features=features)
+    >>> extraction(study)
+    'The 2 features came from a ready table.'
     """
     inputs, count = study.inputs, len(study.train.features)
     if inputs.recipe != "ibsi":
         maker = f", made by radlib's recipe {inputs.recipe}" if inputs.recipe else ""
-        return f"The {count:,} features came from a ready table{maker}. {left_out(inputs)}".strip()
+        return f"The {count:,} features came from a ready table{maker}."
     settings = make_settings(ibsi.Settings, inputs.settings, "The recipe ibsi")
     names = [
         FAMILIES[f].short or FAMILIES[f].title if f in FAMILIES else f for f in settings.families
@@ -116,24 +136,6 @@ def extraction(study: Study) -> str:
     return " ".join(filter(None, sentences))
 
 
-def left_out(inputs: Inputs) -> str:
-    """Name the columns of a ready table that were not taken as features.
-
-    Parameters
-    ----------
-    inputs : Inputs
-        What the study's models were made from.
-
-    Returns
-    -------
-    str
-        A sentence, or nothing if no column was left out.
-    """
-    if not inputs.left_out:
-        return ""
-    return f"Left out as grades, codes or dates: {', '.join(inputs.left_out)}."
-
-
 def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:
     """Summarise the patients of each class, without showing any one patient's value.
 
@@ -149,7 +151,16 @@ def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:
     -------
     DataFrame
         A column of text for each class of each cohort. Its rows are the counts, the volume, the
-        clinical columns and the voxel size. A summary of under five patients is a dash.
+        clinical columns and the acquisition. A summary of under five patients is a dash.
+
+    Examples
+    --------
+    >>> from radlib.study import load_study
+    >>> cohort = pd.DataFrame({"case_id": range(40), "invasive": [0, 1] * 20, "age": range(40, 80)})
+    >>> features = pd.DataFrame({"case_id": range(40), "t2w_cm_contrast": np.arange(40) % 7 / 2})
+    >>> study = load_study(cohort, "invasive", clinical=["age"], features=features)
+    >>> characteristics({"Training": study.train}).loc["age"].tolist()
+    ['60 (50 to 70)', '59 (49 to 69)']
     """
     columns = {}
     for title, cases in sets.items():

@@ -5,24 +5,22 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import FiniteFloat, TypeAdapter, ValidationError
 
 from radlib.cohorts.saving import write_sheet
-from radlib.cohorts.table import Cohort, read_cohort
+from radlib.cohorts.sheet import TableSource
+from radlib.cohorts.table import CohortSource
 from radlib.outputs import output_files
 from radlib.study.cases import Cases
 from radlib.study.clinical import Outcome
-from radlib.study.inputs import LOG, Inputs, as_cases, measure_as, refuse
+from radlib.study.inputs import Inputs, new_cases, refuse
 from radlib.study.regression import Logistic, frozen
 
 FORMAT = "radlib model 2"
 FORMAT_1 = "radlib model 1"  # it has a shift for each term and site, in place of site terms
-
-FeatureTable: TypeAlias = str | Path | pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -76,11 +74,14 @@ class Model:
 
     def predict(
         self,
-        cohort: str | Path | pd.DataFrame | Cohort,
-        features: FeatureTable | Sequence[FeatureTable] | None = None,
+        cohort: CohortSource,
+        features: TableSource | Sequence[TableSource] | None = None,
         use: str = "radiomics",
         jobs: int | None = None,
         scheduler: str | None = None,
+        *,
+        case: str | None = None,
+        site: str | None = None,
     ) -> pd.DataFrame:
         """Compute each case's probability of the study's outcome.
 
@@ -102,11 +103,15 @@ class Model:
             How many cases to measure at a time. By default, one for each core.
         scheduler : str, optional
             The address of a Dask scheduler, to measure the cases on its cluster.
+        case, site : str, optional
+            The headers of the case ids and of the sites. By default they are those of the training
+            table, or else the standard names.
 
         Returns
         -------
         DataFrame
             The columns ``case_id`` and ``score``, with a row for each case in the cohort's order.
+            Its ``attrs["new_sites"]`` lists any sites that were scored as the average one.
 
         Raises
         ------
@@ -116,19 +121,14 @@ class Model:
             range, as it is in another unit. The message names the cases.
         """
         regression = self._regression(use)
-        if not isinstance(cohort, Cohort):
-            cohort = read_cohort(cohort)
-        if features is None:
-            tables = []
-        elif isinstance(features, FeatureTable):
-            tables = [features]
-        else:
-            tables = list(features)
-
         inputs = self._inputs_of(regression)
-        measured, _ = measure_as(inputs, cohort, [Path(table) for table in tables], jobs)
-        cases = as_cases(inputs, cohort, measured, np.full(len(measured), np.nan))
-        return pd.DataFrame({"case_id": cases.ids, "score": regression.risks(cases)})
+        cases = new_cases(
+            inputs, cohort, features, case=case, site=site, jobs=jobs, scheduler=scheduler
+        )
+        scores = pd.DataFrame({"case_id": cases.ids, "score": regression.risks(cases)})
+        new_sites = set(cases.sites) - set(regression.sites) if regression.sites else set()
+        scores.attrs["new_sites"] = sorted(new_sites)
+        return scores
 
     def score_test_cohort(self, cases: Cases) -> pd.DataFrame:
         """Score a study's test cohort with each of the models.
@@ -165,9 +165,7 @@ class Model:
     def _inputs_of(self, regression: Logistic) -> Inputs:
         """The inputs, without any volume or clinical column that this regression does not use."""
         used = {term.name for term in regression.terms}
-        volume = self.inputs.volume
-        if not used & {volume, f"{LOG}{volume}"}:
-            volume = None
+        volume = self.inputs.volume if self.inputs.volume_term in used else None
         clinical = {}
         for column, categories in self.inputs.clinical.items():
             if column in used or any(f"{column} = {word}" in used for word in categories):
@@ -264,6 +262,12 @@ def freeze(
     -------
     Model
         The models, exactly as they will be read back from the file.
+
+    Examples
+    --------
+    The report's notebook calls it with the study that it loaded, and the pipelines that it fitted:
+
+    >>> model = freeze(final, study.outcome, study.inputs, study.simulated)  # doctest: +SKIP
     """
     models = {name: frozen(pipeline) for name, pipeline in pipelines.items()}
     model = Model(FORMAT, version("radlib"), simulated, outcome, inputs, models)
@@ -285,6 +289,12 @@ def save(out: Path, model: Model, tables: Mapping[str, pd.DataFrame], force: boo
         Each is written as a CSV file of its name.
     force : bool, default False
         Also replace files that radlib did not write, or that were edited since.
+
+    Examples
+    --------
+    The report's notebook calls it last:
+
+    >>> save(Path("study"), model, {"metrics": metrics})  # doctest: +SKIP
     """
     with output_files(out, force, replaces=[out / "report.html"]) as draft:
         (draft / "model.json").write_bytes(_as_json(model))

@@ -12,7 +12,7 @@ import pandas as pd
 from pydantic import Field, FiniteFloat
 from scipy.special import expit
 
-from radlib.cohorts.sheet import tidy_header
+from radlib.cohorts.vocabulary import tidy_header
 from radlib.learn.steps import asinh_scale
 from radlib.study.cases import Cases
 from radlib.study.inputs import LOG, refuse
@@ -139,6 +139,22 @@ def frozen(pipeline: Any) -> Logistic:
     -------
     Logistic
         A model that gives the pipeline's scores.
+
+    Examples
+    --------
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from radlib import learn
+    >>> table = pd.DataFrame({"contrast": np.arange(40.0)}, pd.Index(["A", "B"] * 20, name="site"))
+    >>> pipeline = make_pipeline(
+    ...     learn.DropUnreliable(),
+    ...     learn.ScaleAndImpute(),
+    ...     learn.AdjustForSite(["A", "B"]),
+    ...     learn.DropRedundant(n_fixed=2),
+    ...     learn.SelectedLogisticCV(n_fixed=2),
+    ... ).fit(table, table.contrast >= 20)
+    >>> regression = frozen(pipeline)
+    >>> regression.terms[0].name, regression.terms[0].centre, list(regression.sites)
+    ('contrast', 19.5, ['A', 'B'])
     """
     _, scale, adjust, redundant, logistic = pipeline.named_steps.values()
     n_sites = len(adjust.sites)

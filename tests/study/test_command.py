@@ -162,7 +162,7 @@ def test_changing_the_test_labels_changes_no_score(sheets, tmp_path):
 
 def test_with_no_baseline_no_gain_is_claimed_and_every_cell_runs_twice(sheets, tmp_path):
     cohort, features = sheets(change=lambda c, f: (c.pop("site"), f.pop(f.columns[-1])))
-    files = {"cohort": cohort, "features": [features], "out": tmp_path}
+    files = {"cohort": cohort, "features": [features], "site": "none", "out": tmp_path}
     names = run_twice("../own/report", files | {"label": "Sick", "repeats": 1, "shuffles": 2})
     assert "cannot be told" in names["verdict"]
     assert pd.read_csv(tmp_path / "metrics.csv").model.tolist() == ["radiomics"]

@@ -61,7 +61,7 @@ ALL = slice(None)
         (
             setting(0, ALL, "site", lambda cohort: cohort.Sick),
             {},
-            "determined by its site|The site all but tells",
+            "determined by its site",
         ),
         (setting(0, ALL, "patient_id", lambda c: c.index % 20), {}, "10 patients have"),
         (setting(0, 5, "Age", ">89"), {"clinical": ["Age"]}, "train-5 has '>89'"),

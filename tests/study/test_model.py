@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import radlib
 from radlib.cohorts.phantoms.nodules import nodule_phantom
 from radlib.cohorts.table import read_cohort
 from radlib.study import freeze, load_model, load_study, save
@@ -77,6 +78,19 @@ def test_a_released_model_refuses_a_misspelt_site(tmp_path):
         )
 
 
+def test_a_dataframe_from_a_new_site_is_scored_and_the_site_is_named():
+    cohort = pd.read_csv(FORMAT_1 / "table_cohort.csv")
+    features = pd.read_csv(FORMAT_1 / "table_features.csv")
+    at_porto = cohort.site == "Porto"
+    cohort["centre"] = cohort.pop("site").mask(at_porto, "Oslo")
+    found = radlib.load_model(FORMAT_1 / "table_model.json").predict(
+        cohort, features, site="centre"
+    )
+    released = pd.read_csv(FORMAT_1 / "table_scores.csv").radiomics
+    np.testing.assert_allclose(found.score[~at_porto], released[~at_porto], 1e-12)
+    assert found.attrs["new_sites"] == ["Oslo"]
+
+
 def test_a_new_model_has_format_2_and_site_terms_throughout(fitted):
     model, _ = fitted
     assert model.format == "radlib model 2"
@@ -103,7 +117,7 @@ def blank_clinical_columns(cohort, _):
         (lambda _, f: f.update(f.F3 * 1000), "radiomics", "not made for these cases"),
         (lambda _, f: f.update(f.F3 / 1000), "radiomics", "not made for these cases"),
         (lambda _, f: f.update(f.iloc[:, -1] / 1000), "volume", "not made for these cases"),
-        (lambda c, _: c.update(c.sex.replace(["F", "M"], "male")), "combined", "category 'male'"),
+        (lambda c, _: c.update(c.sex.replace(["F", "M"], "male")), "combined", "new-0 has 'male'"),
         (lambda c, _: c.update(c.Age * 365), "clinical", "not made for these cases"),
         (lambda c, _: c.update(c.site.str.lower()), "volume", "looks like the model's site"),
         (lambda c, _: c.pop("site"), "volume", "new-0 has no site"),
