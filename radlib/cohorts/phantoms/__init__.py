@@ -1,7 +1,10 @@
-"""Seeded, simulated cohorts, written as ordinary image files with a cohort table.
+"""Simulated cohorts whose truth is known, written as ordinary image files with a cohort table.
 
-An anatomy (`gland`, in `pelvis` and `walls`) gives the tissue at any point, `scanning` images it,
-and `writing` stores a cohort once. `prostate` joins the three.
+A phantom shows that a method finds an effect that was planted, and finds none when none was.
+Each function whose name ends in ``_phantom`` takes a seed, needs no network, and returns the path
+of a cohort table. The files are written once, under the output folder, and are then reused.
+
+To scan one patient in memory, make an anatomy with `draw_anatomy` and pass it to `scan_t2w`.
 """
 
 import lazy_loader

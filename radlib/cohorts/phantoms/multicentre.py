@@ -30,34 +30,68 @@ SCANNERS = {
     "F": Scanner(gain=5.0, noise=3.3, blur=0.42, bias=0.18),
 }
 SCATTER = 0.6  # in grades: tumours of one grade differ, or every model would be perfect
-SHIFT_MM, TURN_DEGREES = 3.0, 2.0  # the most that a patient moves between scans, on each axis
+SHIFT_MM, ROTATION_DEGREES = 3.0, 2.0  # the most that a patient moves between scans, on each axis
 
 
 def multicentre_phantom(*, effect: float = 1.0, seed: int = 0, per_site: int = 21) -> Path:
-    """The cohort table of 104 simulated tumours in 87 patients, with the paper's grades and sites.
+    """Simulate prostate MRI from six hospitals, with the multicentre paper's sites and grades.
 
-    `effect` scales the link from grade to mottling and ADC; size never depends on grade. Patients
-    move between T2W and diffusion. `per_site` keeps only so many patients of each site.
+    The whole cohort has 104 tumours in 87 patients. Each hospital has its own scanner, and each
+    patient moves a little between the T2W and the diffusion scan. The higher its grade, the more
+    heterogeneous a tumour is, and the lower its ADC. Its size does not depend on the grade.
+
+    Parameters
+    ----------
+    effect : float, default 1.0
+        The strength of the link from grade to image. At 0, nothing in the images depends on grade.
+    seed : int, default 0
+        The seed of the random numbers. The same arguments give the same voxels.
+    per_site : int, default 21
+        The most patients to keep from each site. The default keeps them all.
+
+    Returns
+    -------
+    pathlib.Path
+        The cohort table, with a row for each tumour. It has the ``site``, the ``isup`` grade, the
+        images ``t2w`` and ``dwi``, and the masks ``mask``, ``gland`` and ``zones``.
+
+    References
+    ----------
+    Nketiah et al., Scientific Reports 2021, 11:2085, doi:10.1038/s41598-021-81272-x, Table 1.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.read_csv(multicentre_phantom(per_site=1))
+    >>> table["patient_id"].unique().tolist()
+    ['A-01', 'B-01', 'C-01', 'D-01', 'E-01', 'F-01']
     """
     check_settings(patients=per_site, effect=effect, seed=seed)
 
     def rows(folder: Path) -> Iterator[Row]:
-        for place, (site, (patients, counts)) in enumerate(SITES.items()):
-            scanner = SCANNERS[site]
-            tumours = np.random.default_rng([seed, place, 0]).permutation(
-                np.repeat(range(1, 6), counts)
-            )
-            for number in range(min(patients, per_site)):
-                rng = np.random.default_rng([seed, place, number + 1])
-                grades = tumours[number::patients].tolist()
-                scores = [aggression(grade, effect) + rng.normal(0, SCATTER) for grade in grades]
-                anatomy = draw_anatomy(rng, scores, ["PZ"] * len(grades))
-                shift, turn = rng.uniform(-1, 1, (2, 3)) * [[SHIFT_MM], [TURN_DEGREES]]
-                motion = anatomy.pose.motion(triple(shift), triple(turn))
-                home = folder / f"{site}-{number + 1:02}"
-                dwi = write_dwi(scan_dwi(anatomy, scanner, rng, motion), home)
-                for row in write_patient(home, anatomy, grades, scanner, rng, site=site):
-                    yield row | {"dwi": dwi}
+        for site_index, (site, (patients, counts)) in enumerate(SITES.items()):
+            site_rng = np.random.default_rng([seed, site_index, 0])
+            site_grades = site_rng.permutation(np.repeat(range(1, 6), counts))
+            for index in range(min(patients, per_site)):
+                # The tumours are dealt out like cards, so the first few patients have two.
+                grades = site_grades[index::patients].tolist()
+                rng = np.random.default_rng([seed, site_index, index + 1])
+                yield from _patient(folder / f"{site}-{index + 1:02}", site, grades, effect, rng)
 
     settings = {"effect": float(effect), "seed": int(seed), "per_site": int(per_site)}
     return write_cohort("multicentre", settings, rows)
+
+
+def _patient(
+    folder: Path, site: str, grades: list[int], effect: float, rng: np.random.Generator
+) -> list[Row]:
+    """Write one patient's scans, and give a row for each tumour."""
+    scanner = SCANNERS[site]
+    scores = [aggression(grade, effect) + rng.normal(0, SCATTER) for grade in grades]
+    anatomy = draw_anatomy(rng, scores, ["PZ"] * len(grades))
+    shift = SHIFT_MM * rng.uniform(-1, 1, 3)
+    rotation = ROTATION_DEGREES * rng.uniform(-1, 1, 3)
+    motion = anatomy.pose.motion(triple(shift), triple(rotation))
+    dwi = write_dwi(scan_dwi(anatomy, scanner, rng, motion), folder)
+    rows = write_patient(folder, anatomy, grades, scanner, rng, site=site)
+    return [row | {"dwi": dwi} for row in rows]

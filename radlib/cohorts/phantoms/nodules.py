@@ -27,44 +27,79 @@ def nodule_phantom(
     seed: int = 0,
     sites: tuple[str, ...] = ("North", "South", "East"),
 ) -> Path:
-    """The cohort table of simulated patients, every fifth with two nodules.
+    """Simulate small T2W crops of nodules, with the traps that a study must avoid.
 
-    Invasive nodules are larger, come with a higher blood `marker`, and are commoner at some sites,
-    whose scanners differ. `age` tells nothing. They are also finer in grain, and `effect` scales
-    that: at 0, radiomics has nothing to add.
+    Invasive nodules are larger, come with a higher blood marker, and are commoner at some sites,
+    whose scanners differ. Every fifth patient has two nodules, and a few have no marker. Age
+    predicts nothing. The only thing that radiomics can add is texture: invasive nodules have a
+    finer grain.
+
+    Parameters
+    ----------
+    patients : int, default 150
+        The number of patients.
+    effect : float, default 1.0
+        How much finer the grain of invasive nodules is. At 0, radiomics has nothing to add.
+    seed : int, default 0
+        The seed of the random numbers. The same arguments give the same voxels.
+    sites : tuple of str, default ("North", "South", "East")
+        The sites, which take patients in turn. "West" is a fourth, for an external test.
+
+    Returns
+    -------
+    pathlib.Path
+        The cohort table, with a row for each nodule. Its outcome is ``invasive``, its clinical
+        columns are ``age`` and ``marker``, and its files are ``t2w`` and ``mask``.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.read_csv(nodule_phantom(patients=5))
+    >>> len(table), table["patient_id"].nunique()
+    (6, 5)
     """
     check_settings(patients=patients, effect=effect, seed=seed)
 
     def rows(folder: Path) -> Iterator[Row]:
-        for number in range(patients):
-            site = sites[number % len(sites)]
-            rng = np.random.default_rng([seed, list(SITES).index(site), number])
-            invasive = int(rng.random() < SITES[site][0])
-            grain = 1.3 * np.exp(rng.normal(-0.6 * effect * invasive, 0.2))
-            patient = f"{site}-{seed}-{number + 1:04}"
-            marker = round(np.exp(rng.normal(1.5 + 0.3 * invasive, 0.6)), 1)
-            clinical = {"age": rng.integers(45, 85), "marker": marker if number % 23 else ""}
-            for lesion in range(1, 3 if number % 5 == 4 else 2):
-                radius = np.clip(np.exp(rng.normal(2.05 + 0.15 * invasive, 0.22)), 4, 14)
-                image, mask = _scan(radius, grain, site, rng)
-                case = f"{patient}-{lesion}"
-                yield {
-                    "case_id": case,
-                    "patient_id": patient,
-                    "site": site,
-                    "invasive": invasive,
-                    **clinical,
-                    "t2w": write_image(image, folder / "images", f"{case}_t2w"),
-                    "mask": write_image(mask, folder / "images", f"{case}_mask"),
-                }
+        for index in range(patients):
+            site = sites[index % len(sites)]
+            yield from _patient(folder / "images", index, site, effect, seed)
 
     settings = {"patients": int(patients), "effect": float(effect), "seed": int(seed)}
     return write_cohort("nodules", settings | {"sites": list(sites)}, rows)
 
 
+def _patient(folder: Path, index: int, site: str, effect: float, seed: int) -> Iterator[Row]:
+    """Write one patient's images, and yield a row for each nodule."""
+    rng = np.random.default_rng([seed, list(SITES).index(site), index])
+    patient = f"{site}-{seed}-{index + 1:04}"
+    invasive_share = SITES[site][0]
+    invasive = int(rng.random() < invasive_share)
+    grain = 1.3 * np.exp(rng.normal(-0.6 * effect * invasive, 0.2))
+    marker = round(np.exp(rng.normal(1.5 + 0.3 * invasive, 0.6)), 1)
+    marker_is_missing = index % 23 == 0
+    age = rng.integers(45, 85)
+    nodules = 2 if index % 5 == 4 else 1
+    for number in range(1, nodules + 1):
+        radius = np.clip(np.exp(rng.normal(2.05 + 0.15 * invasive, 0.22)), 4, 14)
+        image, mask = _scan(radius, grain, site, rng)
+        case = f"{patient}-{number}"
+        yield {
+            "case_id": case,
+            "patient_id": patient,
+            "site": site,
+            "invasive": invasive,
+            "age": age,
+            "marker": "" if marker_is_missing else marker,
+            "t2w": write_image(image, folder, f"{case}_t2w"),
+            "mask": write_image(mask, folder, f"{case}_mask"),
+        }
+
+
 def _scan(
     radius: float, grain: float, site: str, rng: np.random.Generator
 ) -> tuple[sitk.Image, sitk.Image]:
+    """Simulate one nodule on a site's scanner. Give its image and its mask."""
     _, gain, noise, pixel = SITES[site]
     shape = np.array([SLICES, *[round(WIDTH_MM / pixel)] * 2])
     spacing = np.array([SLICE_MM, pixel, pixel])

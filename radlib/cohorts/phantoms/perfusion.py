@@ -35,12 +35,35 @@ PERFUSION = {
 
 
 def perfusion_phantom(*, patients: int = 35, effect: float = 1.0, seed: int = 0) -> Path:
-    """The cohort table of simulated patients with one lesion each. truth.csv lies beside it.
+    """Simulate prostate MRI with T2W, diffusion and contrast-enhanced series, and one lesion each.
 
-    The higher its grade, the more mottled a lesion is, the lower its ADC, the faster its wash-out
-    and the higher its A. `effect` scales those links: at 0, no image depends on grade. A patient's
-    `trait` is a standard normal, independent of grade, that drives the lesion's A and nothing
-    else. truth.csv holds `patient_id`, `isup`, `trait` and the lesion's five MRDI parameters.
+    The higher its grade, the more heterogeneous a lesion is, and the lower its ADC. Its enhancement
+    follows the dispersion model (MRDI), with a higher amplitude A and a faster wash-out at higher
+    grades. Each patient also has a hidden *trait*, a standard normal number that is independent of
+    grade. The trait raises the lesion's A and nothing else.
+
+    Parameters
+    ----------
+    patients : int, default 35
+        The number of patients.
+    effect : float, default 1.0
+        The strength of the link from grade to image. At 0, nothing in the images depends on grade.
+    seed : int, default 0
+        The seed of the random numbers. The same arguments give the same voxels.
+
+    Returns
+    -------
+    pathlib.Path
+        The cohort table, with the images ``t2w``, ``dwi`` and ``dce``, and the masks ``mask``,
+        ``gland`` and ``zones``. The file ``truth.csv`` beside it has each patient's grade and
+        trait, and the five MRDI parameters of the lesion.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = perfusion_phantom(patients=1)
+    >>> pd.read_csv(table.with_name("truth.csv")).columns.tolist()
+    ['patient_id', 'isup', 'trait', 'a', 'mu', 't0', 'kep', 'kappa']
     """
     check_settings(patients=patients, effect=effect, seed=seed)
 
@@ -48,9 +71,10 @@ def perfusion_phantom(*, patients: int = 35, effect: float = 1.0, seed: int = 0)
         grades = draw_grades(patients, np.random.default_rng([seed, 0, 1]), GRADE_COUNTS)
         truth = []
         for number, grade in enumerate(grades, 1):
-            home = folder / f"phantom-{seed}-{number:03}"
-            row, planted = _patient(home, grade, effect, np.random.default_rng([seed, number, 1]))
-            truth.append({"patient_id": home.name, "isup": grade, **planted})
+            patient_folder = folder / f"phantom-{seed}-{number:03}"
+            rng = np.random.default_rng([seed, number, 1])
+            row, planted = _patient(patient_folder, grade, effect, rng)
+            truth.append({"patient_id": patient_folder.name, "isup": grade, **planted})
             yield row
         pd.DataFrame(truth).to_csv(folder / "truth.csv", index=False, lineterminator="\n")
 
@@ -59,9 +83,12 @@ def perfusion_phantom(*, patients: int = 35, effect: float = 1.0, seed: int = 0)
 
 
 def _patient(
-    home: Path, grade: int, effect: float, rng: np.random.Generator
+    patient_folder: Path, grade: int, effect: float, rng: np.random.Generator
 ) -> tuple[Row, dict[str, float]]:
-    trait, t0, dose = rng.normal(), rng.uniform(22, 32), rng.lognormal(0, 0.05)
+    """Write one patient's scans. Give the row of the table, and the values that were planted."""
+    trait = rng.normal()
+    t0 = rng.uniform(22, 32)
+    dose = rng.lognormal(0, 0.05)
     # A scan shows a tumour's grade only roughly.
     score = aggression(grade, effect) + rng.normal(-0.5, 0.8)
     anatomy = draw_anatomy(rng, [score])
@@ -76,9 +103,9 @@ def _patient(
         tissue: mrdi.curve(TIMES, dose * a, mu, t0, kep, kappa)
         for tissue, (a, mu, kep, kappa) in PERFUSION.items()
     }
-    dce = scan_dce(
-        anatomy, SCANNER, rng, TIMES.tolist(), curves, lesion_curves=[mrdi.curve(TIMES, **lesion)]
-    )
-    (row,) = write_patient(home, anatomy, [grade], SCANNER, rng)
-    row |= {"dwi": write_dwi(scan_dwi(anatomy, SCANNER, rng), home), "dce": write_dce(dce, home)}
+    lesion_curve = mrdi.curve(TIMES, **lesion)
+    dce = scan_dce(anatomy, SCANNER, rng, TIMES.tolist(), curves, lesion_curves=[lesion_curve])
+    (row,) = write_patient(patient_folder, anatomy, [grade], SCANNER, rng)
+    row["dwi"] = write_dwi(scan_dwi(anatomy, SCANNER, rng), patient_folder)
+    row["dce"] = write_dce(dce, patient_folder)
     return row, {"trait": trait, **lesion}

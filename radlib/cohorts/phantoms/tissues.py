@@ -8,6 +8,15 @@ import numpy as np
 
 
 class Tissue(IntEnum):
+    """The tissues of a simulated pelvis, as the labels of the truth that `scan_t2w` returns.
+
+    Examples
+    --------
+    >>> labels = np.array([Tissue.FAT, Tissue.MUSCLE, Tissue.FAT])
+    >>> (labels == Tissue.FAT).tolist()
+    [True, False, True]
+    """
+
     AIR = 0
     FAT = 1
     MUSCLE = 2
@@ -28,10 +37,24 @@ class Tissue(IntEnum):
 
 
 class Properties(NamedTuple):
-    t2: float  # ms, on the pseudo-T2 scale: what T2W signal would imply, so cortex and air are low
-    adc: float  # 1e-6 mm2/s
-    water: float  # share of the signal that survives fat suppression
-    t1w: float  # T1-weighted signal before contrast, relative to muscle
+    """What MRI sees of one tissue.
+
+    Attributes
+    ----------
+    t2 : float
+        Pseudo-T2 in ms. It is the T2 that the T2W signal would imply, so cortex and air are low.
+    adc : float
+        The apparent diffusion coefficient, in 1e-6 mm²/s.
+    water : float
+        The share of the signal that survives fat suppression.
+    t1w : float
+        The T1-weighted signal before contrast, relative to muscle's.
+    """
+
+    t2: float
+    adc: float
+    water: float
+    t1w: float
 
 
 # Typical values, chosen so that the contrasts look right; no table of measurements.
@@ -57,23 +80,62 @@ PROPERTIES = {
 
 
 def typical(name: str, labels: np.ndarray) -> np.ndarray:
-    """One of the properties, at every voxel of a map of tissues."""
+    """Look up one property for every voxel of a map of tissues.
+
+    Parameters
+    ----------
+    name : str
+        A field of `Properties`.
+    labels : numpy.ndarray
+        The `Tissue` of each voxel.
+
+    Returns
+    -------
+    numpy.ndarray
+        The typical value of that property, in the shape of `labels`.
+    """
     values = [getattr(PROPERTIES[tissue], name) for tissue in Tissue]
     return np.array(values, np.float32).take(labels)
 
 
 @dataclass(frozen=True)
 class Maps:
-    """The truth at some points. On a grid, each array is indexed [slice, row, column]."""
+    """The truth at some points of a patient. On a grid, each array is indexed (z, y, x).
 
-    labels: np.ndarray  # a Tissue
+    Attributes
+    ----------
+    labels : numpy.ndarray
+        The `Tissue` at each point.
+    t2 : numpy.ndarray
+        Pseudo-T2 in ms.
+    adc : numpy.ndarray
+        ADC in 1e-6 mm²/s.
+    zones : numpy.ndarray
+        1 in the peripheral zone, 2 in the rest of the prostate, and 0 elsewhere. A lesion does not
+        hide its zone.
+    lesions : numpy.ndarray
+        1 in the first lesion, 2 in the second and so on, and 0 elsewhere.
+    """
+
+    labels: np.ndarray
     t2: np.ndarray
     adc: np.ndarray
-    zones: np.ndarray  # 1 peripheral, 2 the rest of the gland; a lesion does not hide its zone
-    lesions: np.ndarray  # 1 for the first lesion, 2 for the second, ...
+    zones: np.ndarray
+    lesions: np.ndarray
 
     @classmethod
     def of(cls, labels: np.ndarray) -> Self:
-        """Each tissue at its typical values, with no zones or lesions yet."""
+        """Give each tissue its typical values.
+
+        Parameters
+        ----------
+        labels : numpy.ndarray
+            The `Tissue` at each point.
+
+        Returns
+        -------
+        Maps
+            Maps with no zones or lesions yet.
+        """
         t2, adc = typical("t2", labels), typical("adc", labels)
         return cls(labels, t2, adc, np.zeros_like(labels), np.zeros_like(labels))

@@ -1,4 +1,4 @@
-"""The bones and muscles of the pelvic wall, drawn once from outlines and looked up by position."""
+"""The bones and muscles of the pelvic wall: an atlas drawn from contours, and read by position."""
 
 from functools import cache
 
@@ -9,13 +9,15 @@ from scipy.interpolate import CubicSpline, make_interp_spline
 from radlib.cohorts.phantoms.tissues import Tissue
 
 LEVELS = (-20, 2, 24)  # mm above the gland's centre: below the apex, mid-gland, above the base
+
+# The atlas is an array of tissues. These give its first voxel and its spacing in mm, and its size.
 CORNER = (0, -110, -30)
 STEP = (0.5, 0.5, 1.5)
 SIZE = (370, 450, 45)
 
-# The patient's left half, later shapes over earlier. A shape has one outline for each level, or
-# one for all: "x,y" points in mm to the left of and behind the gland's centre.
-OUTLINES = {
+# The patient's left half. Later shapes cover earlier ones. A shape has one contour for each level,
+# or one for all levels. A contour's "x,y" points are mm to the left of and behind the gland.
+CONTOURS = {
     "body": (Tissue.FAT, ["-60,-92 40,-96 130,-78 172,0 140,88 50,108 -60,100 -100,0"]),
     "gluteus maximus": (
         Tissue.MUSCLE,
@@ -79,22 +81,39 @@ OUTLINES = {
 
 
 def walls(points: np.ndarray) -> np.ndarray:
-    """The tissue at each point, of a pelvis that holds only fat."""
+    """Look up the tissues of a pelvis that has its bones and muscles, but no organs.
+
+    Parameters
+    ----------
+    points : numpy.ndarray
+        Positions in mm from the prostate's centre, with (left, back, up) along the first axis.
+
+    Returns
+    -------
+    numpy.ndarray
+        The `Tissue` at each point.
+    """
     x, y, z = points
-    column, row, level = (
-        ((along - start) / step).astype(np.int32).clip(0, size - 1)
-        for along, start, step, size in zip((np.abs(x), y, z), CORNER, STEP, SIZE, strict=True)
-    )
+    column = _atlas_index(np.abs(x), axis=0)  # the right half mirrors the left
+    row = _atlas_index(y, axis=1)
+    level = _atlas_index(z, axis=2)
     return _atlas().take((level * SIZE[1] + row) * SIZE[0] + column)
+
+
+def _atlas_index(millimetres: np.ndarray, axis: int) -> np.ndarray:
+    """Turn positions along one axis into indices of the atlas, whose edge continues outwards."""
+    index = ((millimetres - CORNER[axis]) / STEP[axis]).astype(np.int32)
+    return index.clip(0, SIZE[axis] - 1)
 
 
 @cache
 def _atlas() -> np.ndarray:
+    """Draw every shape on every slice, with a rim of cortex about each bone."""
     heights = np.clip(CORNER[2] + STEP[2] * np.arange(SIZE[2]), LEVELS[0], LEVELS[-1])
     slices = [Image.new("L", SIZE[:2], Tissue.AIR) for _ in heights]
-    for tissue, outlines in OUTLINES.values():
-        for picture, outline in zip(slices, _smooth(outlines, heights), strict=True):
-            pixels = ((outline - CORNER[:2]) / STEP[:2]).ravel().tolist()
+    for tissue, contours in CONTOURS.values():
+        for picture, contour in zip(slices, _smooth(contours, heights), strict=True):
+            pixels = ((contour - CORNER[:2]) / STEP[:2]).ravel().tolist()
             pen = ImageDraw.Draw(picture)
             pen.polygon(pixels, fill=tissue)
             if tissue == Tissue.MARROW:
@@ -102,10 +121,14 @@ def _atlas() -> np.ndarray:
     return np.stack([np.asarray(picture) for picture in slices])
 
 
-def _smooth(outlines: list[str], heights: np.ndarray) -> np.ndarray:
-    """A closed curve through the outline's points, at each height."""
-    points = np.array([[point.split(",") for point in text.split()] for text in outlines], float)
+def _smooth(contours: list[str], heights: np.ndarray) -> np.ndarray:
+    """Interpolate a closed curve through a shape's points, at each height."""
+    parsed = []
+    for contour in contours:
+        parsed.append([point.split(",") for point in contour.split()])
+    points = np.array(parsed, float)
     points = np.broadcast_to(points, (len(LEVELS), *points.shape[1:]))
     closed = np.concatenate([points, points[:, :1]], axis=1)
-    around = CubicSpline(np.linspace(0, 1, closed.shape[1]), closed, axis=1, bc_type="periodic")
-    return make_interp_spline(LEVELS, around(np.linspace(0, 1, 80)), k=1)(heights)
+    spline = CubicSpline(np.linspace(0, 1, closed.shape[1]), closed, axis=1, bc_type="periodic")
+    curves = spline(np.linspace(0, 1, 80))
+    return make_interp_spline(LEVELS, curves, k=1)(heights)

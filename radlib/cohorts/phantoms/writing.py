@@ -19,30 +19,47 @@ Row = dict[str, object]
 def write_cohort(
     name: str, settings: Mapping[str, object], rows: Callable[[Path], Iterable[Row]]
 ) -> Path:
-    """The path of a phantom's cohort.csv, written now unless it is already there.
+    """Write a phantom under the output folder, unless it is already there.
 
-    `rows(folder)` writes its files under `folder` and yields the table's rows, in which a Path
-    stands for such a file. `settings` must hold everything that changes what it writes.
+    The phantom's folder is named by a checksum of its settings and of the code that makes it. It
+    is filled under a private name and then renamed in one step. So nobody sees half a cohort, and
+    several processes may ask for the same phantom at once.
+
+    Parameters
+    ----------
+    name : str
+        The kind of phantom.
+    settings : mapping
+        Every value that changes what `rows` writes.
+    rows : callable
+        It takes a folder, writes the images there, and yields the rows of the table. A cell that
+        names one of those files is a ``Path``.
+
+    Returns
+    -------
+    pathlib.Path
+        The phantom's ``cohort.csv``.
     """
-    source = checksums.of_code(__name__, text=f"import {rows.__module__}")
-    key = checksums.of_value([name, dict(settings), source, checksums.versions()])
+    code = checksums.of_code(__name__, text=f"import {rows.__module__}")
+    key = checksums.of_value([name, dict(settings), code, checksums.versions()])
     folder = out_folder().resolve() / "phantoms" / key[:16]
     if not folder.exists():
         draft = folder.with_name(f".draft-{uuid.uuid4().hex}")
         draft.mkdir(parents=True)
         try:
-            table = pd.DataFrame([_relative(row, draft) for row in rows(draft)])
+            table = pd.DataFrame([_with_relative_paths(row, draft) for row in rows(draft)])
             table.to_csv(draft / "cohort.csv", index=False, lineterminator="\n")
             draft.rename(folder)
         except OSError:
-            if not folder.exists():  # else another process finished the same cohort first
+            if not folder.exists():  # otherwise another process finished the same cohort first
                 raise
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return folder / "cohort.csv"
 
 
-def _relative(row: Row, folder: Path) -> Row:
+def _with_relative_paths(row: Row, folder: Path) -> Row:
+    """Write the row's paths from `folder`, so that the cohort can be moved."""
     return {
         column: cell.relative_to(folder).as_posix() if isinstance(cell, Path) else cell
         for column, cell in row.items()
@@ -50,20 +67,66 @@ def _relative(row: Row, folder: Path) -> Row:
 
 
 def write_image(image: sitk.Image, folder: Path, name: str) -> Path:
-    """Masks are compressed. Scans are not: noise takes long to compress, and shrinks little."""
+    """Write an image as NIfTI.
+
+    Masks are compressed. Scans are not, since noise takes long to compress and shrinks little.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        A scan, or a mask of 8-bit integers.
+    folder : pathlib.Path
+        The folder, which is made if need be.
+    name : str
+        The file's name, without its suffix.
+
+    Returns
+    -------
+    pathlib.Path
+        The file.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    path = folder / (f"{name}.nii.gz" if image.GetPixelID() == sitk.sitkUInt8 else f"{name}.nii")
+    suffix = ".nii.gz" if image.GetPixelID() == sitk.sitkUInt8 else ".nii"
+    path = folder / f"{name}{suffix}"
     sitk.WriteImage(image, path)
     return path
 
 
 def write_dwi(dwi: Series, folder: Path) -> Path:
+    """Write a diffusion series as a 4D image, with its b-values beside it.
+
+    Parameters
+    ----------
+    dwi : Series
+        The volumes and their b-values.
+    folder : pathlib.Path
+        The patient's folder.
+
+    Returns
+    -------
+    pathlib.Path
+        The image file.
+    """
     path = write_image(sitk.JoinSeries(dwi.volumes), folder, "dwi")
     path.with_suffix(".bval").write_text(" ".join(f"{b:g}" for b in dwi.values) + "\n")
     return path
 
 
 def write_dce(dce: Series, folder: Path) -> Path:
+    """Write a contrast-enhanced series as a 4D image, with its frame times beside it.
+
+    Parameters
+    ----------
+    dce : Series
+        The frames and their times in seconds.
+    folder : pathlib.Path
+        The patient's folder.
+
+    Returns
+    -------
+    pathlib.Path
+        The image file.
+    """
     path = write_image(sitk.JoinSeries(dce.volumes), folder, "dce")
     path.with_suffix(".json").write_text(json.dumps({"FrameTimesStart": dce.values.tolist()}))
     return path

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -48,3 +50,35 @@ def test_two_writers_at_once_get_the_same_whole_cohort(out):
     assert first == second
     assert list(out.iterdir()) == [first.parent]
     assert (first.parent / "scan.txt").read_text() == "voxels"
+
+
+# Each process waits, with its draft half written, until the other has got as far.
+RACE = """
+import sys, time
+from pathlib import Path
+from radlib.cohorts.phantoms.writing import write_cohort
+
+def rows(folder):
+    mine, other = map(Path, sys.argv[1:])
+    (folder / "first.txt").write_text(mine.name)
+    mine.touch()
+    while not other.exists():
+        time.sleep(0.01)
+    (folder / "second.txt").write_text(mine.name)
+    yield {"case_id": mine.name}
+
+print(write_cohort("toy", {}, rows))
+"""
+
+
+@pytest.mark.slow
+def test_two_processes_at_once_do_not_mix_their_files(out, tmp_path):
+    def run(flags):
+        command = [sys.executable, "-c", RACE, *(tmp_path / name for name in flags)]
+        return subprocess.run(command, capture_output=True, text=True, check=True, timeout=300)
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(run, ["ab", "ba"])
+    (folder,) = out.iterdir()
+    assert first.stdout.strip() == second.stdout.strip() == str(folder.resolve() / "cohort.csv")
+    assert len({file.read_text().split()[-1] for file in folder.iterdir()}) == 1
