@@ -1,8 +1,18 @@
-"""Outlines bright fluid on one slice, as the closed curve on which most rays agree.
+"""Segments bright fluid on one slice, as the closed curve on which most rays agree.
 
 On T2W, fluid and fat can be equally bright and the wall between them thin, so a growing region
-leaks through any gap. Here each ray from the centre votes for its first change of brightness, and
-its neighbours overrule a ray that finds a gap.
+leaks through any gap in the wall. Here 90 rays leave a point in the fluid. Each ray scores every
+radius at which it could end: the score rises while the ray is in fluid, and falls after its first
+change of brightness. The curve is the choice of one radius on each ray that has the highest total
+score, less a cost for each jump between neighbours. So its neighbours overrule a ray that finds a
+gap::
+
+    best radius of each ray alone:   24  25  61  25  26
+    radii on the curve:              24  25  25  25  26
+
+There are too many curves to try them all. But the best curve up to one ray, for each radius on
+it, follows from the same for the ray before. The kernel fills that table ray by ray, which is
+dynamic programming, and the curve is then read from it backwards.
 """
 
 import numpy as np
@@ -25,49 +35,78 @@ def cast_rays(
     allowed: np.ndarray,
     limit: float,
 ) -> np.ndarray:
-    """The inside of the outline about `centre` (y, x), of fluid whose `log` brightness is `level`.
+    """Segment the fluid that can be seen from a point.
 
-    A change of `limit` within 5 mm ends the fluid. Rays pass through what is `hidden`, and lose by
-    leaving what is `allowed`.
+    Parameters
+    ----------
+    log : numpy.ndarray
+        The logarithm of a smoothed (y, x) slice.
+    pixel : numpy.ndarray
+        The pixel's size in mm, along y and x.
+    centre : numpy.ndarray
+        The (y, x) position from which the rays start, in pixels.
+    level : float
+        The fluid's log brightness.
+    hidden : numpy.ndarray
+        A boolean mask of what the rays pass through without seeing, such as tumours.
+    allowed : numpy.ndarray
+        A boolean mask of where the fluid is expected. A ray loses score outside it.
+    limit : float
+        The change of log brightness, within 5 mm, that ends the fluid.
+
+    Returns
+    -------
+    numpy.ndarray
+        A boolean mask of the inside of the curve.
     """
-    along = np.array([np.sin(ANGLES), np.cos(ANGLES)])[:, :, None] * RADII
-    rays = centre[:, None, None] + along / pixel[:, None, None]
-    values = ndimage.map_coordinates(log, rays, order=1, mode="nearest")
-    unseen, free = (ndimage.map_coordinates(mask, rays, order=0) for mask in (hidden, allowed))
-    ends = RADII[_closed_path(_votes(values, unseen, free, level, limit))] + 0.5
+    offsets = np.array([np.sin(ANGLES), np.cos(ANGLES)])[:, :, None] * RADII
+    rays = centre[:, None, None] + offsets / pixel[:, None, None]
+    scores = _scores(
+        ndimage.map_coordinates(log, rays, order=1, mode="nearest"),
+        ndimage.map_coordinates(hidden, rays, order=0),
+        ndimage.map_coordinates(allowed, rays, order=0),
+        level,
+        limit,
+    )
+    ends = RADII[_closed_path(scores)] + 0.5
+
     rows, columns = np.ogrid[: log.shape[0], : log.shape[1]]
     y, x = (rows - centre[0]) * pixel[0], (columns - centre[1]) * pixel[1]
     distance = np.sqrt(y * y + x * x)
     inside = distance <= ends.min()
-    unsure = row, column = np.nonzero(~inside & (distance <= ends.max()))
+    # Only the pixels between the shortest ray and the longest need their angle.
+    row, column = np.nonzero(~inside & (distance <= ends.max()))
     angle = np.arctan2(y[row, 0], x[0, column])
-    inside[unsure] = distance[unsure] <= np.interp(angle, ANGLES, ends, period=2 * np.pi)
+    inside[row, column] = distance[row, column] <= np.interp(angle, ANGLES, ends, period=2 * np.pi)
     return inside
 
 
-def _votes(
-    values: np.ndarray, hidden: np.ndarray, free: np.ndarray, level: float, limit: float
+def _scores(
+    values: np.ndarray, hidden: np.ndarray, allowed: np.ndarray, level: float, limit: float
 ) -> np.ndarray:
-    """What each ray gains by ending at each radius: it rises through fluid and falls beyond."""
-    seen = np.where(hidden, np.nan, values)
-    before = np.pad(seen, ((0, 0), (5, 0)), "edge")[:, :-5]
+    """Score each radius of each ray as its end. The score rises through fluid and falls beyond."""
+    visible = np.where(hidden, np.nan, values)
+    earlier = np.pad(visible, ((0, 0), (5, 0)), "edge")[:, :-5]  # 5 mm nearer the centre
     # A fall counts most. A rise may be fat, and a slow fading only the coil's shading.
-    change = np.fmax(np.fmax(before - seen, 0.7 * (seen - before)), 0.22 * (level - seen))
-    # Beyond a mass may lie more fluid, or fat. Only the same brightness passes for fluid.
-    beyond = np.logical_or.accumulate(hidden, axis=1)
-    change = np.where(beyond, np.fmax(change, 0.7 * np.abs(level - seen)), change)
-    crossed = np.maximum.accumulate(np.nan_to_num(change), axis=1)
-    gain = np.clip(2 * (1 - crossed / limit), -2, 1)
+    fall = earlier - visible
+    rise = 0.7 * (visible - earlier)
+    fading = 0.22 * (level - visible)
+    change = np.fmax(np.fmax(fall, rise), fading)
+    # Beyond a tumour may lie more fluid, or fat. Only the same brightness passes for fluid.
+    beyond_tumour = np.logical_or.accumulate(hidden, axis=1)
+    change = np.where(beyond_tumour, np.fmax(change, 0.7 * np.abs(level - visible)), change)
+    largest_so_far = np.maximum.accumulate(np.nan_to_num(change), axis=1)
+    gain = np.clip(2 * (1 - largest_so_far / limit), -2, 1)
     gain = np.where(hidden, np.minimum(gain, 0.1), gain)
-    return np.where(free, gain, -2).cumsum(axis=1)
+    return np.where(allowed, gain, -2).cumsum(axis=1)
 
 
-def _closed_path(gains: np.ndarray) -> np.ndarray:
-    """The radius on each ray that gains most, less the cost of bending: dynamic programming."""
-    rays, radii = gains.shape
+def _closed_path(scores: np.ndarray) -> np.ndarray:
+    """Choose the radius on each ray that gives the best total score, less the cost of bending."""
+    rays, radii = scores.shape
     overlap = rays // 6  # going round more than once makes the ends meet
     best = np.zeros((rays + 2 * overlap + 1, radii))
-    _accumulate(gains[np.arange(-overlap, rays + overlap) % rays], BENDING, best)
+    _accumulate(scores[np.arange(-overlap, rays + overlap) % rays], BENDING, best)
     path = [best[-1].argmax()]
     for before in best[-2:overlap:-1]:
         path.append((before - BENDING[path[-1]]).argmax())
@@ -75,15 +114,15 @@ def _closed_path(gains: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _accumulate(gains: np.ndarray, bending: np.ndarray, best: np.ndarray) -> None:
-    """best[k + 1, r] is the most that a path can gain by ray k, if it is then at radius r."""
-    for ray in range(len(gains)):
+def _accumulate(scores: np.ndarray, bending: np.ndarray, best: np.ndarray) -> None:
+    """Fill ``best[k + 1, r]`` with the best score of a path that is at radius r on ray k."""
+    for ray in range(len(scores)):
         after = best[ray + 1]
-        for to in range(len(after)):
-            after[to] = -np.inf
+        for end in range(len(after)):
+            after[end] = -np.inf
         for start in range(len(after)):
             so_far, costs = best[ray, start], bending[start]
-            for to in range(len(after)):
-                after[to] = max(after[to], so_far - costs[to])
-        for to in range(len(after)):
-            after[to] += gains[ray, to]
+            for end in range(len(after)):
+                after[end] = max(after[end], so_far - costs[end])
+        for end in range(len(after)):
+            after[end] += scores[ray, end]

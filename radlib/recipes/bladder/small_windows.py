@@ -1,7 +1,21 @@
 """Five co-occurrence features in a small window about each of very many pixels.
 
-`feature_maps` gives the same numbers. With few grey levels it is many times quicker to take each
-cell of the matrix in turn, and count it in all of a slice's windows at once.
+A grey-level co-occurrence matrix (GLCM) counts how often each two levels lie at a given offset
+from each other. It is symmetric here, so each pair is counted in both orders. With the offset one
+pixel to the right, this row has the pairs (1, 1), (1, 2) and (2, 2)::
+
+    row:  1 1 2 2        matrix:  2 1
+                                  1 2
+
+`radlib.feature_maps` gives the same numbers, by building a matrix for each window. With few grey
+levels it is many times quicker to turn the loops inside out:
+
+- Each pixel is labelled with the cell of the matrix in which its pair falls.
+- One cell is taken at a time. Its count in every window of a slice is a box sum of the pixels with
+  that label, which is a few shifted additions of whole rows. Energy and the maximum probability
+  are updated from those counts, so no matrix is ever stored.
+- The other three features need only sums over a window's pairs, which are box sums too. Three
+  small whole-number sums are packed in one 64-bit integer, and are added in one operation.
 """
 
 import numpy as np
@@ -18,11 +32,31 @@ _BITS = 20  # three small sums travel in one integer
 def window_features(
     levels: np.ndarray, centres: np.ndarray, *, window: int, offset: tuple[int, int]
 ) -> np.ndarray:
-    """A row for each of NAMES and a column for each centre, from symmetric matrices.
+    """Compute five GLCM features in a square window about each of many pixels.
 
-    `levels` is (z, y, x) with grey levels from 1, and `centres` holds rows (z, y, x). The window
-    holds the first pixel of each pair. Its partner, `offset` (dy, dx) away, may lie outside it.
-    The image's edge pixels continue beyond it.
+    The window holds the first pixel of each pair, and its partner may lie outside the window. The
+    pixels at the edge of the image are repeated beyond it.
+
+    Parameters
+    ----------
+    levels : numpy.ndarray
+        A (z, y, x) array of whole grey levels, from 1 to at most 16.
+    centres : numpy.ndarray
+        A row (z, y, x) for the centre of each window.
+    window : int
+        The window's width in pixels. It is odd, and at most 11.
+    offset : tuple of int
+        The step (dy, dx) from a pixel to its partner.
+
+    Returns
+    -------
+    numpy.ndarray
+        A column for each centre. The five rows are energy, maximum probability, contrast, inverse
+        difference moment and correlation.
+
+    Examples
+    --------
+    Across stripes, every pair is (1, 2) or (2, 1):
 
     >>> stripes = np.array([[[1, 2] * 4] * 5])
     >>> window_features(stripes, np.array([[0, 2, 3]]), window=3, offset=(0, 1)).ravel().tolist()
@@ -32,56 +66,95 @@ def window_features(
         raise ValueError(f"window must be odd, not {window}.")
     if levels.ndim != 3 or levels.dtype.kind not in "iu" or levels.min() < 1:
         raise ValueError("levels must be a (z, y, x) array of whole numbers from 1.")
-    top = checks.whole(int(levels.max()), "The highest level", MAX_LEVELS)
+    bins = checks.whole(int(levels.max()), "The highest level", MAX_LEVELS)
     centres = np.ascontiguousarray(centres, np.int64).reshape(-1, 3)
-    if centres.size and (centres.min() < 0 or (centres.T.copy().max(1) >= levels.shape).any()):
+    by_axis = centres.T.copy()  # numpy finds a maximum much faster along contiguous rows
+    if centres.size and (by_axis.min() < 0 or (by_axis.max(axis=1) >= levels.shape).any()):
         raise ValueError(f"Some centres lie outside the image, whose shape is {levels.shape}.")
-    return features_at(levels, corners_of(centres, levels.shape, window), top, window, offset)
+    return features_at(levels, corners_of(centres, levels.shape, window), bins, window, offset)
 
 
 def corners_of(centres: np.ndarray, shape: tuple[int, ...], window: int) -> np.ndarray:
-    """Each window's first pixel, as a flat index into the image padded by half a window."""
+    """Locate the first pixel of each window, in the form that `features_at` takes.
+
+    Parameters
+    ----------
+    centres : numpy.ndarray
+        A row (z, y, x) for the centre of each window.
+    shape : tuple of int
+        The shape of the image.
+    window : int
+        The window's width in pixels.
+
+    Returns
+    -------
+    numpy.ndarray
+        Flat indices into the image, after it is padded by half a window.
+    """
     rows, columns = shape[1] + window - 1, shape[2] + window - 1
     return (centres[:, 0] * rows + centres[:, 1]) * columns + centres[:, 2]
 
 
 def features_at(
-    levels: np.ndarray, corners: np.ndarray, top: int, window: int, offset: tuple[int, int]
+    levels: np.ndarray, corners: np.ndarray, bins: int, window: int, offset: tuple[int, int]
 ) -> np.ndarray:
-    """`window_features` without its checks, for levels up to `top`."""
-    here = _padded(levels, window // 2, (0, 0))
-    there = _padded(levels, window // 2, offset)
-    cells = np.maximum(here, there) * np.uint8(top) + np.minimum(here, there)
+    """Do the work of `window_features`, without its checks.
+
+    Parameters
+    ----------
+    levels : numpy.ndarray
+        A (z, y, x) array of whole grey levels, from 1 to `bins`.
+    corners : numpy.ndarray
+        The windows, from `corners_of`.
+    bins : int
+        The number of grey levels.
+    window : int
+        The window's width in pixels.
+    offset : tuple of int
+        The step (dy, dx) from a pixel to its partner.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row for each of ``NAMES``, and a column for each window.
+    """
+    first = _padded(levels, window // 2, (0, 0))
+    second = _padded(levels, window // 2, offset)
+    cells = np.maximum(first, second) * np.uint8(bins) + np.minimum(first, second)
     cells = cells.reshape(len(cells), -1)
 
-    i, j = np.divmod(np.arange(top * top), top)
+    # What a pair in each cell (i, j) adds to the sums of its window.
+    i, j = np.divmod(np.arange(bins * bins), bins)
     packed = (i + j) + ((i * i + j * j) << _BITS) + ((i * j) << 2 * _BITS)
-    terms = np.stack([packed, np.rint(_ONE / (1 + (i - j) ** 2)).astype(np.int64)])
-    largest, energy = np.zeros(cells.shape, np.uint8), np.zeros(cells.shape, np.uint16)
+    inverse_difference = np.rint(_ONE / (1 + (i - j) ** 2)).astype(np.int64)
+    terms = np.stack([packed, inverse_difference])
+
+    largest = np.zeros(cells.shape, np.uint8)
+    energy = np.zeros(cells.shape, np.uint16)
     sums = np.empty((2, *cells.shape), np.int64)
-    narrow, wide = (np.zeros((3, cells.shape[1]), kind) for kind in (np.uint8, np.int64))
-    _count(cells, top, here.shape[2], window, terms, narrow, wide, largest, energy, sums)
+    byte_scratch = np.zeros((3, cells.shape[1]), np.uint8)
+    long_scratch = np.zeros((2, cells.shape[1]), np.int64)
+    columns = first.shape[2]
+    _count(cells, bins, columns, window, terms, byte_scratch, long_scratch, largest, energy, sums)
+
     out = np.empty((len(NAMES), len(corners)), np.float32)
     _finish(corners, 2 * window**2, largest.ravel(), energy.ravel(), sums.reshape(2, -1), out)
     return out
 
 
 def _padded(levels: np.ndarray, radius: int, offset: tuple[int, int]) -> np.ndarray:
-    """Levels from 0, moved by `offset`, with `radius` more pixels on each side."""
-    reach = max(map(abs, offset))
-    wide = np.pad(
-        levels.astype(np.uint8) - np.uint8(1), [(0, 0), *[(radius + reach,) * 2] * 2], "edge"
-    )
-    y, x = (
-        slice(reach + by, size - reach + by)
-        for by, size in zip(offset, wide.shape[1:], strict=True)
-    )
-    return wide[:, y, x]
+    """Count the levels from 0, shift them by `offset`, and add `radius` pixels on each side."""
+    dy, dx = offset
+    spare = max(abs(dy), abs(dx))
+    margin = (radius + spare, radius + spare)
+    padded = np.pad(levels.astype(np.uint8) - np.uint8(1), [(0, 0), margin, margin], "edge")
+    _, rows, columns = padded.shape
+    return padded[:, spare + dy : rows - spare + dy, spare + dx : columns - spare + dx]
 
 
 @part
 def _add_shifted(values: np.ndarray, step: int, count: int, out: np.ndarray) -> None:
-    """out[k] is the sum of `count` values, from k on and `step` apart."""
+    """Set ``out[k]`` to the sum of `count` values, from k on and `step` apart."""
     fill(out, 0)
     for shift in range(count):
         shifted = values[shift * step :]
@@ -92,38 +165,43 @@ def _add_shifted(values: np.ndarray, step: int, count: int, out: np.ndarray) -> 
 @kernel
 def _count(
     cells: np.ndarray,
-    top: int,
+    bins: int,
     columns: int,
     window: int,
     terms: np.ndarray,
-    narrow: np.ndarray,
-    wide: np.ndarray,
+    byte_scratch: np.ndarray,
+    long_scratch: np.ndarray,
     largest: np.ndarray,
     energy: np.ndarray,
     sums: np.ndarray,
 ) -> None:
-    """For the window that starts at each pixel: its matrix's largest count, half its sum of
-    squared counts, and the sums of both `terms` over its pairs."""
-    holds, down, count, values = narrow[0], narrow[1], narrow[2], wide[0]
+    """Gather the totals of the window that starts at each pixel.
+
+    They are its matrix's largest count, half its sum of squared counts, and the sums of both
+    `terms` over its pairs. A box sum adds down the columns first, and then along the rows.
+    """
+    in_cell, column_counts, counts = byte_scratch[0], byte_scratch[1], byte_scratch[2]
+    values, column_sums = long_scratch[0], long_scratch[1]
     for z in range(len(cells)):
-        plane, most, squared = cells[z], largest[z], energy[z]
-        for row in range(2):
+        plane, plane_largest, plane_energy = cells[z], largest[z], energy[z]
+        for term in range(2):
             for k in range(len(plane)):
-                values[k] = terms[row, at(plane[k])]
-            _add_shifted(values, columns, window, wide[1])
-            _add_shifted(wide[1], 1, window, sums[row, z])
-        for i in range(top):
+                values[k] = terms[term, at(plane[k])]
+            _add_shifted(values, columns, window, column_sums)
+            _add_shifted(column_sums, 1, window, sums[term, z])
+        for i in range(bins):
             for j in range(i + 1):
+                cell = np.uint8(i * bins + j)
                 # A pair enters both ways: twice in a cell of the diagonal, or once in each of two.
-                cell, ways = np.uint8(i * top + j), np.uint8(1 + (i == j))
+                entries_per_pair = np.uint8(2 if i == j else 1)
                 for k in range(len(plane)):
-                    holds[k] = plane[k] == cell
-                _add_shifted(holds, columns, window, down)
-                _add_shifted(down, 1, window, count)
+                    in_cell[k] = plane[k] == cell
+                _add_shifted(in_cell, columns, window, column_counts)
+                _add_shifted(column_counts, 1, window, counts)
                 for k in range(len(plane)):
-                    entry = np.uint8(ways * count[k])
-                    most[k] = max(most[k], entry)
-                    squared[k] += entry * count[k]
+                    entry = np.uint8(entries_per_pair * counts[k])
+                    plane_largest[k] = max(plane_largest[k], entry)
+                    plane_energy[k] += entry * counts[k]
 
 
 @kernel
@@ -135,13 +213,18 @@ def _finish(
     sums: np.ndarray,
     out: np.ndarray,
 ) -> None:
+    """Turn each chosen window's totals into its five features. Its matrix sums to `total`."""
     for k in range(len(corners)):
         corner = at(corners[k])
-        packed, low = sums[0, corner], 2**_BITS - 1
-        linear, squares, products = packed & low, packed >> _BITS & low, packed >> 2 * _BITS
-        spread = total * squares - linear * linear
+        packed = sums[0, corner]
+        low_bits = 2**_BITS - 1
+        linear = packed & low_bits  # the sum of i + j
+        squares = (packed >> _BITS) & low_bits  # of i * i + j * j
+        products = packed >> (2 * _BITS)  # of i * j
+        covariance = 2 * total * products - linear * linear  # both are times total squared
+        variance = total * squares - linear * linear
         out[0, k] = 2 * energy[corner] / (total * total)
         out[1, k] = largest[corner] / total
         out[2, k] = 2 * (squares - 2 * products) / total
         out[3, k] = 2 * sums[1, corner] / (total * _ONE)
-        out[4, k] = (2 * total * products - linear * linear) / spread if spread else 1.0
+        out[4, k] = covariance / variance if variance else 1.0

@@ -1,4 +1,10 @@
-"""Fourteen statistics that summarise a map over a region."""
+"""Fourteen statistics that summarise a map over a region.
+
+A patient has over a thousand maps and regions to summarise, so the work is done by a kernel. The
+values are sorted once. Every percentile is then read off by its position, and the count in each
+bin of the histogram is the distance between two positions that a binary search finds. The moments
+take two more passes.
+"""
 
 import math
 
@@ -27,10 +33,22 @@ ENTROPY_BINS = 32
 
 
 def summarise(maps: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    """The STATISTICS of each row over those columns, in single precision; NaN if there are none.
+    """Compute the ``STATISTICS`` of several maps over one region.
 
-    Kurtosis is the excess, and entropy is in bits, of 32 equal bins over the row's range. Both are
-    0 for a flat row, as is its skewness.
+    Kurtosis is the excess kurtosis. Entropy is in bits, from 32 equal bins over the map's range in
+    the region. For a flat map both are 0, and so is the skewness.
+
+    Parameters
+    ----------
+    maps : numpy.ndarray
+        A row for each map, and a column for each voxel.
+    columns : numpy.ndarray
+        The indices of the region's voxels.
+
+    Returns
+    -------
+    numpy.ndarray
+        A row of statistics for each map, in single precision. They are NaN for an empty region.
     """
     ordered = np.empty((len(maps), len(columns)), np.float32)
     _gather(np.ascontiguousarray(maps, np.float32), columns, ordered)
@@ -43,7 +61,7 @@ def summarise(maps: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 @kernel
 def _gather(maps: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
-    """`maps[:, columns]`, which numpy takes several times as long over."""
+    """Copy ``maps[:, columns]``, which takes numpy several times as long."""
     for row in range(len(maps)):
         for k in range(len(columns)):
             out[row, k] = maps[row, at(columns[k])]
@@ -51,35 +69,45 @@ def _gather(maps: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
 
 @kernel
 def _summarise(ordered: np.ndarray, out: np.ndarray) -> None:
-    n = ordered.shape[1]
+    """Write the statistics of each row of sorted values."""
+    count = ordered.shape[1]
     for row in range(len(ordered)):
         values = ordered[row]
-        low, span = np.float64(values[0]), np.float64(values[n - 1]) - values[0]
-        mean = second = third = fourth = deviation = entropy = 0.0
-        for k in range(n):
-            mean += values[k] - low
-        mean = low + mean / n
-        for k in range(n):
-            d = values[k] - mean
-            second += d * d
-            third += d * d * d
-            fourth += d * d * d * d
-            deviation += abs(d)
-        variance, start = second / n, 0
+        lowest = np.float64(values[0])
+        span = np.float64(values[count - 1]) - values[0]
+
+        mean = 0.0
+        for k in range(count):
+            mean += values[k] - lowest  # so that the mean of a flat map is exact
+        mean = lowest + mean / count
+        squares = cubes = fourth_powers = absolute = 0.0
+        for k in range(count):
+            deviation = values[k] - mean
+            squares += deviation * deviation
+            cubes += deviation * deviation * deviation
+            fourth_powers += deviation * deviation * deviation * deviation
+            absolute += abs(deviation)
+        variance = squares / count
+
+        entropy = 0.0
+        start = 0
         for edge in range(1, ENTROPY_BINS + 1):
-            stop = n
+            stop = count
             if edge < ENTROPY_BINS:
-                stop = np.searchsorted(values, low + span * edge / ENTROPY_BINS)
+                stop = np.searchsorted(values, lowest + span * edge / ENTROPY_BINS)
             if stop > start:
-                entropy += (stop - start) / n * math.log2(n / (stop - start))
+                entropy += (stop - start) / count * math.log2(count / (stop - start))
             start = stop
-        out[row, 0], out[row, 1] = mean, math.sqrt(variance)
-        out[row, 2] = third / n / variance**1.5 if span else 0.0
-        out[row, 3] = fourth / n / variance**2 - 3 if span else 0.0
-        out[row, 4], out[row, 5] = deviation / n, math.sqrt(variance + mean * mean)
+
+        out[row, 0] = mean
+        out[row, 1] = math.sqrt(variance)
+        out[row, 2] = cubes / count / variance**1.5 if span else 0.0
+        out[row, 3] = fourth_powers / count / variance**2 - 3 if span else 0.0
+        out[row, 4] = absolute / count
+        out[row, 5] = math.sqrt(variance + mean * mean)
         out[row, 6] = entropy
         for k in range(len(QUANTILES)):
-            place = QUANTILES[k] * (n - 1)
-            below = int(place)
-            step = np.float64(values[min(below + 1, n - 1)]) - values[below]
-            out[row, 7 + k] = values[below] + (place - below) * step
+            position = QUANTILES[k] * (count - 1)
+            below = int(position)
+            step = np.float64(values[min(below + 1, count - 1)]) - values[below]
+            out[row, 7 + k] = values[below] + (position - below) * step

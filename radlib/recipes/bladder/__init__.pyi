@@ -1,0 +1,19 @@
+from .features import FEATURES, MAPS, maps_at, readable
+from .recipe import RECIPE
+from .scale import learn_scale, save_scale
+from .segmentation import outline
+from .settings import Settings
+from .small_windows import window_features
+
+__all__ = [
+    "FEATURES",
+    "MAPS",
+    "RECIPE",
+    "Settings",
+    "learn_scale",
+    "maps_at",
+    "outline",
+    "readable",
+    "save_scale",
+    "window_features",
+]
