@@ -7,8 +7,9 @@ from itertools import product
 
 import numpy as np
 
-from radlib.imaging.box import Box
-from radlib.recipes.jim import DIRECTIONS, FUNCTIONS, Settings, texture
+from radlib.recipes.jim import FUNCTIONS, Settings, texture
+from radlib.recipes.jim.box import Box
+from radlib.recipes.jim.features import DIRECTIONS
 from tests.benchmarks.harness import Row, agree, best_time, mottled
 from tests.texture.plain import pair_features
 

@@ -87,14 +87,15 @@ def has_balloon(logs: np.ndarray, lumen: np.ndarray, pixel: np.ndarray) -> bool:
     areas = lumen.sum(axis=(1, 2)) * pixel.prod()
     no_wider_than_balloon = areas.max() <= np.pi * BALLOON_MM[1] ** 2
     for z in np.flatnonzero(areas):
-        bright = logs[z] > np.median(logs[z][lumen[z]]) - 0.25
-        for pool in _round_pools(bright, pixel):
+        level = np.median(logs[z][lumen[z]])
+        for pool in _round_pools(logs[z] > level - 0.25, pixel):
             beyond_membrane = dilate(pool, 5, pixel) & ~dilate(pool, 3, pixel)
             if lumen[z][beyond_membrane].mean() > 0.3:
                 return True
             # A bladder can be as small as a balloon, but its wall is then thick and dark.
             is_the_lumen = no_wider_than_balloon and z == areas.argmax() and lumen[z][pool].any()
-            if is_the_lumen and bright[beyond_membrane].mean() > 0.4:
+            as_bright = logs[z][beyond_membrane] > level - 0.12
+            if is_the_lumen and as_bright.mean() > 0.4:
                 return True
     return False
 

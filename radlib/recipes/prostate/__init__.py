@@ -1,1 +1,6 @@
-"""What the prostate recipes share: finding the gland, and its reference tissues."""
+"""What the prostate recipes share: finding the gland, and normalising T2W by fat and muscle."""
+
+import lazy_loader
+
+# __init__.pyi lists the public names. Each is imported when it is first used.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,6 +1,7 @@
 """The paper's 181 maps and seven statistics, and the 1,267 features that they make."""
 
-from radlib.recipes.radiogenomics import mrdi
+from itertools import product
+
 from radlib.texture.catalogue import label
 
 IMAGES = {"t2w": "T2W", "adc": "ADC", "washin": "DCE wash-in", "peak": "DCE peak"}
@@ -11,19 +12,30 @@ TABLE_2 = {
     "szm": "sze lze glnu zsnu z_perc lgze hgze szlge szhge lzlge lzhge gl_var zs_var",
     "ngt": "coarseness contrast busyness complexity strength",
 }
-TEXTURES = [f"{family}_{tag}" for family, tags in TABLE_2.items() for tag in tags.split()]
-MAPS = {
-    **IMAGES,
-    **{
-        f"mrdi_{name}": f"MRDI {symbol}"
-        for name, symbol in zip(mrdi.PARAMETERS, ("A", "μ", "t0", "kep", "κ"), strict=True)
-    },
-    **{
-        f"{image}_{texture}": label(f"t2w_{texture}").replace("T2W", title)
-        for image, title in IMAGES.items()
-        for texture in TEXTURES
-    },
-}
+MRDI_SYMBOLS = {"a": "A", "mu": "μ", "t0": "t0", "kep": "kep", "kappa": "κ"}
+
+
+def _texture_names() -> list[str]:
+    """List the 43 features of the paper's Table 2, under radlib's names."""
+    names = []
+    for family, tags in TABLE_2.items():
+        names += [f"{family}_{tag}" for tag in tags.split()]
+    return names
+
+
+def _map_names() -> dict[str, str]:
+    """Name each map and describe it in words: the images, then perfusion, then texture."""
+    names = dict(IMAGES)
+    for parameter, symbol in MRDI_SYMBOLS.items():
+        names[f"mrdi_{parameter}"] = f"MRDI {symbol}"
+    for image, title in IMAGES.items():
+        for texture in TEXTURES:
+            names[f"{image}_{texture}"] = label(f"t2w_{texture}").replace("T2W", title)
+    return names
+
+
+TEXTURES = _texture_names()
+MAPS = _map_names()
 STATISTICS = {
     "median": "median",
     "p10": "10th percentile",
@@ -33,13 +45,25 @@ STATISTICS = {
     "skew": "skewness",
     "kurt": "kurtosis",
 }
-FEATURES = [f"{name}_{statistic}" for name in MAPS for statistic in STATISTICS]
+FEATURES = [f"{name}_{statistic}" for name, statistic in product(MAPS, STATISTICS)]
 PAPER_LINKED = ("mrdi_a_median", "t2w_rlm_srlge_kurt")  # those that it ties to gene expression
 
 
 def readable(feature: str) -> str:
-    """A feature's name in words.
+    """Put the name of a radiogenomics feature into words.
 
+    Parameters
+    ----------
+    feature : str
+        One of ``FEATURES``.
+
+    Returns
+    -------
+    str
+        Its map and its statistic, for a table or a figure.
+
+    Examples
+    --------
     >>> readable("mrdi_a_median"), readable("washin_cm_contrast_p90")
     ('MRDI A, median', 'DCE wash-in GLCM contrast, 90th percentile')
     """

@@ -9,8 +9,33 @@ from radlib.recipes.radiogenomics.scans import Scans
 from radlib.recipes.radiogenomics.settings import Settings
 
 
-def compute_maps(scans: Scans, how: Settings) -> dict[str, np.ndarray]:
-    """The 181 MAPS, then `mrdi_r2` and `mrdi_status`. All are NaN outside the region."""
+def compute_maps(scans: Scans, settings: Settings) -> dict[str, np.ndarray]:
+    """Compute the texture maps of the four images, and fit the perfusion model at each pixel.
+
+    Parameters
+    ----------
+    scans : Scans
+        A case's images about a region, from `gather`.
+    settings : Settings
+        The window, the stride and the number of grey levels.
+
+    Returns
+    -------
+    dict of str to numpy.ndarray
+        The 181 ``MAPS``, then ``mrdi_r2`` and ``mrdi_status``, which describe each fit. Each is a
+        (z, y, x) array that is NaN outside the region.
+
+    Examples
+    --------
+    >>> from radlib import read_cohort
+    >>> from radlib.cohorts.phantoms import perfusion_phantom
+    >>> from radlib.recipes.radiogenomics import gather
+    >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
+    >>> scans = gather(case, case.mask("mask"), Settings())
+    >>> maps = compute_maps(scans, Settings())
+    >>> len(maps), maps["t2w_cm_contrast"].shape == scans.inside.shape
+    (183, True)
+    """
     maps = {}
     for name, image in scans.images.items():
         if missed := np.count_nonzero(~np.isfinite(image[scans.inside])):
@@ -19,9 +44,9 @@ def compute_maps(scans: Scans, how: Settings) -> dict[str, np.ndarray]:
         textures = feature_maps(
             image,
             scans.inside,
-            window=how.window,
-            stride=how.stride,
-            bins=how.bins,
+            window=settings.window,
+            stride=settings.stride,
+            bins=settings.bins,
             quantise="window",
             aggregation="2d_comb",
             families=TEXTURES,

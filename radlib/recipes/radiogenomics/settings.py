@@ -1,4 +1,4 @@
-"""What `--set` can change in the radiogenomics recipe."""
+"""What ``--set`` can change in the radiogenomics recipe."""
 
 from typing import Annotated, Literal
 
@@ -9,9 +9,26 @@ from radlib.recipes.settings import checked
 
 @checked
 class Settings:
-    """`window` (odd) and `stride` count T2W pixels. `adc` is the "scanner"'s map where a case has
-    one, or always "fitted" to its `dwi`. A lesion is eroded by half of its `registration_error`
-    cell, in mm, or by `erosion_mm` if it has none.
+    """The settings of the radiogenomics recipe.
+
+    Parameters
+    ----------
+    window : int, default 15
+        The width of each texture window, in T2W pixels. It must be odd.
+    stride : int, default 3
+        The step from one window to the next, in T2W pixels.
+    bins : int, default 64
+        The number of grey levels in a window. Each level holds an equal share of its pixels.
+    adc : {"scanner", "fitted"}, default "scanner"
+        "scanner" uses a case's ``adc`` map where it has one. "fitted" always fits ADC to ``dwi``.
+    erosion_mm : float, default 0.0
+        How far to erode a lesion's mask. A case that has a ``registration_error`` is eroded by half
+        of that instead.
+
+    Examples
+    --------
+    >>> Settings(window=9).stride
+    3
     """
 
     window: Annotated[int, Field(ge=3, le=101)] = 15

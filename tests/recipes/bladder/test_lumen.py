@@ -58,48 +58,74 @@ def tumour_at(volume, y=50, x=73):
     return masses
 
 
-@pytest.mark.parametrize(
-    ("slices", "hinted", "refusal"), [(8, True, "^$"), (4, True, "only 4"), (8, False, "no tumour")]
-)
-def test_a_doubt_is_a_refusal_with_few_slices_or_no_tumour(slices, hinted, refusal):
-    volume, _ = tube(gap=0, slices=slices)
+@pytest.mark.parametrize(("hinted", "refusal"), [(True, "^$"), (False, "no tumour shows")])
+def test_a_doubt_is_a_refusal_if_no_tumour_marks_the_bladder(hinted, refusal):
+    volume, _ = tube(gap=0)
     volume[-1] = 20
     found = find_lumen(volume, (1, 1, 4), tumour_at(volume) & hinted)
     assert found.doubts == ("it ends abruptly",)
     assert re.search(refusal, found.refusal)
 
 
-def test_few_slices_need_a_tumour_to_mark_the_bladder():
-    volume, _ = tube(gap=0, slices=3)
-    assert "3 slices" in find_lumen(volume, (1, 1, 4)).refusal
-    assert not find_lumen(volume, (1, 1, 4), tumour_at(volume)).doubtful
+@pytest.mark.parametrize("slices", [2, 3, 7])
+def test_a_scan_of_few_slices_is_refused_even_with_a_tumour(slices):
+    volume, _ = tube(gap=0, slices=slices)
+    assert f"the scan has {slices}" in find_lumen(volume, (1, 1, 4), tumour_at(volume)).refusal
+
+
+def test_fluid_far_from_every_tumour_is_not_the_bladder():
+    volume, _ = tube(gap=0)
+    volume[:, from_point(50, 50) >= 25] = 20
+    assert "no tumour lies within" in find_lumen(volume, (1, 1, 4), tumour_at(volume, x=95)).refusal
 
 
 def from_point(y, x):
     return np.hypot(*np.mgrid[-y : 101 - y, -x : 101 - x])
 
 
-def test_a_catheter_casts_no_shadow():
+def test_a_catheter_is_refused_and_casts_no_shadow_on_the_mask_to_correct():
     volume, truth = tube(gap=0)
     volume[:, from_point(50, 42) < 3] = 15
     found = find_lumen(volume, (1, 1, 4), tumour_at(volume))
+    assert "catheter" in found.refusal
     assert dice(found.mask, truth) > 0.95
     assert found.mask[:, 50, 42].all()
-    assert (found.doubts, found.refusal) == (("it holds a catheter",), "")
 
 
-def test_a_balloon_is_not_taken_for_the_lumen():
-    volume, _ = tube(gap=0)
-    distance = from_point(50, 54)
-    volume[:, (distance < 3) | (abs(distance - 17) < 0.8)] = 15
-    assert "catheter" in find_lumen(volume, (1, 1, 4), tumour_at(volume)).refusal
+@pytest.mark.parametrize("tube_mm", [0, 2.7])
+@pytest.mark.parametrize("balloon_mm", [10, 14, 19])  # the lumen is the urine, or the balloon
+def test_a_balloon_is_refused_whether_or_not_its_tube_shows(balloon_mm, tube_mm):
+    rng = np.random.default_rng(3)
+    t2w, truth = scan_t2w(draw_bladder(rng, 3), SCANNER, rng)
+    volume, urine = sitk.GetArrayFromImage(t2w), truth.labels == Tissue.URINE
+    indices = np.moveaxis(np.indices(volume.shape), 0, -1)
+    offsets = (indices - np.argwhere(urine).mean(axis=0)) * t2w.GetSpacing()[::-1]
+    membrane = abs(np.linalg.norm(offsets, axis=-1) - balloon_mm) < 0.8
+    shaft = np.linalg.norm(offsets[..., 1:], axis=-1) < tube_mm
+    volume[urine & (membrane | shaft)] //= 6
+    assert "holds a catheter" in find_lumen(volume, t2w.GetSpacing(), truth.lesions).refusal
 
 
-def test_the_catheters_of_real_bladders_are_noticed(data):
-    """Which scans hold one is model-labelled, from pictures of the slices."""
-    cases = {case.case_id: case for case in read_cohort(data("bladder-volumes/cohort.csv")).cases}
-    for name, holds in {"C1-055": True, "C4-24": True, "C1-004": False, "C1-041": False}.items():
-        assert ("it holds a catheter" in outline(cases[name], Settings()).doubts) == holds
+@pytest.fixture
+def real(data):
+    return {case.case_id: case for case in read_cohort(data("bladder-volumes/cohort.csv")).cases}
+
+
+@pytest.mark.parametrize(
+    ("patient", "refusal"),
+    [
+        ("C1-055", "holds a catheter"),  # a balloon in urine
+        ("C4-10", "holds a catheter"),  # a bladder that has closed on its balloon
+        ("C1-115", "no wider than a catheter's balloon"),  # gas hides the tube
+        ("C1-076", "may be fat"),  # the mask lies beside the rectum
+        ("C1-004", "^$"),  # a thin wall
+        ("C1-041", "^$"),
+        ("C1-060", "^$"),  # a small bladder
+    ],
+)
+def test_real_bladders_are_refused_for_what_they_show(real, patient, refusal):
+    """What each scan shows is model-labelled, from pictures of the slices."""
+    assert re.search(refusal, outline(real[patient], Settings()).refusal)
 
 
 def test_a_blank_scan_is_refused():

@@ -11,13 +11,15 @@ from radlib.extract import extract
 from radlib.imaging import nyul
 from radlib.recipes import bladder
 from radlib.recipes.bladder.features import FEATURES
+from radlib.recipes.bladder.recipe import NEEDS_TUMOUR_MASK
+from radlib.recipes.bladder.settings import Variant
 
 Y, X = np.mgrid[-40:41, -40:41]
 RADIUS = np.hypot(Y, X / 1.2)
 TUMOUR = np.hypot(Y + 11, X - 6) < 3.5  # front and a little to the patient's left: sector 1
 MASKS = {"lumen": RADIUS < 13, "wall": (RADIUS >= 13) & (RADIUS < 16), "tumours": 3 * TUMOUR}
 PLANE = np.select([TUMOUR, MASKS["lumen"], MASKS["wall"], RADIUS > 24], [55, 100, 25, 15], 80)
-SCAN = PLANE + np.random.default_rng(0).normal(0, 1.5, (3, *PLANE.shape))
+SCAN = PLANE + np.random.default_rng(0).normal(0, 1.5, (8, *PLANE.shape))
 
 
 @pytest.fixture
@@ -27,7 +29,7 @@ def cohort(tmp_path, monkeypatch):
     def write(columns=("t2w", *MASKS), turns=0, stored="LPS", scan=SCAN):
         folder = tmp_path / f"{len(list(tmp_path.iterdir()))}"
         folder.mkdir()
-        arrays = {name: np.stack([m] * 3).astype(np.uint8) for name, m in MASKS.items()}
+        arrays = {name: np.stack([m] * len(scan)).astype(np.uint8) for name, m in MASKS.items()}
         for name, values in (arrays | {"t2w": scan}).items():
             image = sitk.GetImageFromArray(np.rot90(values, -turns, (1, 2)))
             image.SetSpacing((1, 1, 4))
@@ -69,7 +71,7 @@ def test_the_tables_of_patients_and_of_sectors(cohort):
     assert list(patient)[-15_834:] == list(sectors)[-15_834:] == list(FEATURES)
     assert sectors.sector.tolist() == [1, 2, 3, 4, 5, 6, 7, 8]
     assert sectors.tumour_labels.tolist() == ["3"] + [""] * 7
-    assert patient.tumour_ml.item() == pytest.approx(TUMOUR.sum() * 3 * 4 / 1000)
+    assert patient.tumour_ml.item() == pytest.approx(TUMOUR.sum() * 8 * 4 / 1000)
     pooled = np.average(sectors.wall_intensity_mean, weights=sectors.wall_ml)
     assert patient.wall_intensity_mean.item() == pytest.approx(pooled, rel=1e-5)
     assert sectors.wall_intensity_mean.idxmax() == 0  # the tumour is brighter than the wall
@@ -99,28 +101,33 @@ def test_a_band_without_a_tumour_mask_needs_the_users_word(cohort):
     with pytest.raises(ValueError, match=r"bulky tumour.*small_tumours"):
         extract(cases, "bladder")
     assert extract(cases, "bladder", {"small_tumours": "yes"}).tumour_ml.isna().all()
-    found = bladder.find(cases.cases[0], bladder.Settings())
-    assert (list(found.masks), found.doubts) == (["wall"], [bladder.UNMASKED])
+    found = bladder.RECIPE.find(cases.cases[0], bladder.Settings())
+    assert (list(found.masks), found.faults) == (["wall"], [NEEDS_TUMOUR_MASK])
 
 
 def test_a_refused_lumen_is_an_error_or_is_listed(cohort):
-    cases = cohort(("t2w",))
-    settings = {"small_tumours": True, "scale": nyul.Scale((1, 99), (0, 100), 1)}
-    with pytest.raises(ValueError, match=r"cannot be trusted.*3 slices.*radlib check"):
+    cases = cohort(("t2w", "tumours"), scan=SCAN[:3])
+    settings = {"scale": nyul.Scale((1, 99), (0, 100), 1)}
+    with pytest.raises(ValueError, match=r"cannot be trusted.*has 3.*radlib check"):
         extract(cases, "bladder", settings)
-    assert "3 slices" in extract(cases, "bladder", settings | {"list_refused": True}).refused.item()
+    assert "has 3" in extract(cases, "bladder", settings | {"list_refused": True}).refused.item()
+
+
+def test_a_given_lumen_is_measured_in_a_scan_of_few_slices(cohort):
+    table = extract(cohort(("t2w", "lumen", "tumours"), scan=SCAN[:3]), "bladder")
+    assert table.lumen_ml.item() == pytest.approx((MASKS["lumen"] & ~TUMOUR).sum() * 3 * 4 / 1000)
 
 
 def test_a_found_lumen_that_is_given_back_gives_the_same_shells(cohort):
     cases, given_back = cohort(("t2w", "tumours")), cohort(("t2w", "tumours", "lumen"))
-    found = bladder.find(cases.cases[0], bladder.Settings())
+    found = bladder.RECIPE.find(cases.cases[0], bladder.Settings())
     sitk.WriteImage(found.masks["lumen"], given_back.cases[0].path("lumen"))
     np.testing.assert_array_equal(outline(given_back).shells, outline(cases).shells)
-    assert not bladder.find(given_back.cases[0], bladder.Settings()).masks
+    assert not bladder.RECIPE.find(given_back.cases[0], bladder.Settings()).masks
 
 
-def test_variants_are_other_outlines_and_leave_the_main_row_alone(cohort):
-    cases, names = cohort(("t2w", "lumen", "tumours")), get_args(bladder.Variant)
+def test_variants_are_other_segmentations_and_leave_the_main_row_alone(cohort):
+    cases, names = cohort(("t2w", "lumen", "tumours")), get_args(Variant)
     rows = extract(cases, "bladder", {"variants": names}).set_index("variant")
     for name, wall_mm in {"main": 4, "thinner": 3, "thicker": 6}.items():
         alone = extract(cases, "bladder", {"wall_mm": wall_mm}).iloc[0]
@@ -135,7 +142,7 @@ def test_variants_are_other_outlines_and_leave_the_main_row_alone(cohort):
 
 @pytest.mark.parametrize(
     ("scan", "message"),
-    [(np.where(RADIUS == 0, np.nan, SCAN), "3 voxels .* NaN"), (zscore(SCAN, None), "Much .* neg")],
+    [(np.where(RADIUS == 0, np.nan, SCAN), "8 voxels .* NaN"), (zscore(SCAN, None), "Much .* neg")],
 )
 def test_a_broken_scan_is_named(cohort, scan, message):
     with pytest.raises(ValueError, match=f"A: {message}"):

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from radlib.recipes.bladder.shells import make_sectors, make_shells, within
+from radlib.recipes.bladder.morphology import dilate
+from radlib.recipes.bladder.shells import make_sectors, make_shells
 
 SPACING = (0.4, 0.7, 5.0)
 Y, X = np.meshgrid(np.arange(-70, 71) * 0.7, np.arange(-120, 121) * 0.4, indexing="ij")
@@ -57,8 +58,8 @@ def test_no_lumen_is_an_error():
 
 @pytest.mark.parametrize("pixel", [(1, 1), (0.7, 0.4), (2, 2)])
 @pytest.mark.parametrize("mm", [1, 2.5, 5, 60])
-def test_within_agrees_with_a_distance_transform(pixel, mm):
+def test_dilation_agrees_with_a_distance_transform(pixel, mm):
     region = np.random.default_rng(0).random((30, 40)) < 0.02
     region[:4, -9:] = True
     expected = ndimage.distance_transform_edt(~region, pixel) <= mm + 1e-6
-    np.testing.assert_array_equal(within(region, mm, np.array(pixel, float)), expected)
+    np.testing.assert_array_equal(dilate(region, mm, np.array(pixel, float)), expected)

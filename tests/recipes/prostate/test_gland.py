@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from radlib.cohorts.phantoms import Scanner, draw_anatomy, scan_t2w
+from radlib.cohorts.phantoms.bladder import SCANNER, draw_bladder
 from radlib.cohorts.table import read_cohort
 from radlib.imaging.grids import image_like
 from radlib.recipes import multicentre
@@ -33,8 +35,8 @@ def dice(first, second):
 
 def ellipsoid(radii, centre=(50, 50, 50)):
     """In a cube of 100 mm, with voxels of 2 mm."""
-    reach = np.linalg.norm((2 * np.indices((50, 50, 50)).T - centre) / radii, axis=-1)
-    mask = sitk.GetImageFromArray((reach <= 1).astype(np.uint8))
+    radius = np.linalg.norm((2 * np.indices((50, 50, 50)).T - centre) / radii, axis=-1)
+    mask = sitk.GetImageFromArray((radius <= 1).astype(np.uint8))
     mask.SetSpacing((2, 2, 2))
     return mask
 
@@ -52,12 +54,12 @@ def test_real_glands_agree_with_pi_cai(prostates):
 
 @pytest.mark.slow
 def test_the_recipe_finds_a_gland_that_the_row_lacks(prostates):
-    given, how = prostates[-1], multicentre.Settings(n4="off")
+    given, settings = prostates[-1], multicentre.Settings(n4="off")
     bare = replace(given, cells={**given.cells, "gland": "", "dwi": "", "adc": ""})
-    found = multicentre.find(bare, how)
+    found = multicentre.RECIPE.find(bare, settings)
     assert (list(found.masks), found.doubts) == (["gland", "fat", "muscle"], [])
-    ours = multicentre.measure(bare, how)["t2w_stat_median"]
-    theirs = multicentre.measure(replace(bare, cells={**given.cells, "dwi": ""}), how)
+    ours = multicentre.RECIPE.measure(bare, settings)["t2w_stat_median"]
+    theirs = multicentre.RECIPE.measure(replace(bare, cells={**given.cells, "dwi": ""}), settings)
     assert ours == pytest.approx(theirs["t2w_stat_median"], rel=0.03)
     stored = sitk.DICOMOrient(bare.image("t2w"), "SAR")
     assert dice(sitk.DICOMOrient(gland.find_gland(stored), "LPS"), found.masks["gland"]) > 0.99
@@ -70,7 +72,7 @@ def test_a_bladder_is_not_taken_for_a_prostate(data, network, patient):
     (case,) = (case for case in cases if case.case_id == patient)
     case = replace(case, cells={**case.cells, "mask": case.text("tumours") + "#1"})
     with pytest.raises(ValueError, match=r"cannot be normalised.*No plausible prostate"):
-        multicentre.measure(case, multicentre.Settings())
+        multicentre.RECIPE.measure(case, multicentre.Settings())
 
 
 def test_a_plausible_gland_loses_only_its_specks():
@@ -100,9 +102,37 @@ def test_what_is_no_gland_is_refused(found, reason):
         gland.plausible_gland(found, holding=ellipsoid((4, 4, 4), (20, 50, 50)))
 
 
-def test_a_tumour_is_not_its_own_gland():
-    with pytest.raises(ValueError, match=r"7\d% of what was found is the lesion"):  # 0.9 cubed
-        gland.plausible_gland(ellipsoid((20, 20, 20)), holding=ellipsoid((18, 18, 18)))
+@pytest.mark.slow
+def test_the_recipe_measures_a_mask_of_the_whole_gland(prostates):
+    case, settings = prostates[0], multicentre.Settings(n4="off")
+    cells = {**case.cells, "mask": case.text("gland"), "dwi": "", "adc": ""}
+    given = multicentre.RECIPE.measure(replace(case, cells=cells), settings)
+    found = multicentre.RECIPE.measure(replace(case, cells=cells | {"gland": ""}), settings)
+    assert found["t2w_stat_median"] == pytest.approx(given["t2w_stat_median"], rel=0.03)
+
+
+def test_the_surroundings_distinguish_a_whole_gland_from_a_bladder_tumour():
+    rng = np.random.default_rng(0)
+    t2w, truth = scan_t2w(draw_anatomy(rng, [1]), Scanner(), rng)
+    prostate = image_like(truth.zones > 0, t2w)
+    gland.refuse_if_tumour(t2w, prostate, mask=prostate)
+
+    t2w, truth = scan_t2w(draw_bladder(rng, 4), SCANNER, rng)
+    tumour = image_like(truth.lesions > 0, t2w)
+    with pytest.raises(ValueError, match="100% of what was found is the mask itself, and"):
+        gland.refuse_if_tumour(t2w, tumour, mask=tumour)
+
+
+@pytest.mark.parametrize(
+    ("patient", "missing"),
+    [("C1-027", "too little muscle"), ("C4-27", "too little fat"), ("C1-061", "midline")],
+)
+def test_a_real_bulky_tumour_lacks_a_landmark_of_the_prostate(data, patient, missing):
+    cases = read_cohort(data("bladder-volumes") / "cohort.csv").cases
+    (case,) = (case for case in cases if case.case_id == patient)
+    tumour = case.mask("tumours", label=1)
+    with pytest.raises(ValueError, match=missing):
+        gland.refuse_if_tumour(case.image("t2w"), tumour, mask=tumour)
 
 
 def test_a_blank_or_sagittal_scan_is_refused_before_the_network_runs():

@@ -27,7 +27,7 @@ def cohort(tmp_path):
 
 
 def measure(cohort, **settings):
-    return jim.measure(cohort.cases[0], jim.Settings(**TINY | settings))
+    return jim.RECIPE.measure(cohort.cases[0], jim.Settings(**TINY | settings))
 
 
 def test_features_counted_by_hand(cohort):

@@ -1,3 +1,5 @@
+from functools import lru_cache
+
 import numpy as np
 import pytest
 import SimpleITK as sitk
@@ -6,6 +8,8 @@ from radlib.cohorts.phantoms.multicentre import multicentre_phantom
 from radlib.cohorts.table import read_cohort
 from radlib.extract import extract
 from radlib.recipes import multicentre
+from radlib.recipes.multicentre import preprocessing, recipe
+from radlib.recipes.multicentre.features import shuffle_voxels
 
 # Five slices of 1 to 4 in stripes, one voxel of which is an outlier.
 STRIPES = np.tile([1.0, 2, 3, 4], (5, 4, 1))
@@ -52,7 +56,7 @@ def test_outliers_go_from_both_images_and_a_missing_map_is_said(cohort):
 
 def test_shuffling_keeps_the_histogram_and_the_outside():
     inside = STRIPES < 4
-    mixed = multicentre.shuffle_voxels(STRIPES, inside, 0)
+    mixed = shuffle_voxels(STRIPES, inside, 0)
     assert sorted(mixed[inside]) == sorted(STRIPES[inside])
     assert (mixed[~inside] == 4).all() and (mixed != STRIPES).any()
 
@@ -66,7 +70,7 @@ def test_a_position_stands_in_for_a_mask_but_gives_no_volume(cohort):
 
 
 def test_a_crop_among_whole_scans_fails_and_is_not_left_on_another_scale(cohort, monkeypatch):
-    monkeypatch.setattr(multicentre, "require_model", lambda: None)  # a crop is refused before
+    monkeypatch.setattr(recipe, "require_model", lambda: None)  # a crop is refused before
     whole = read_cohort(multicentre_phantom(per_site=1)).cases[0]
     rows = [f"{name},{whole.path('t2w')},{whole.path('mask')}," for name in "AB"]
     rows = [f"{row}{whole.path('gland')}" for row in rows]
@@ -83,6 +87,22 @@ def test_six_scanners_give_the_planted_t2_and_adc():
     # Lesions are drawn about 60 ms and 900; blur mixes in some of the brighter gland.
     assert table.t2w_stat_median.between(52, 72).all()
     assert table.adc_stat_median.between(750, 1250).all()
+
+
+def test_n4_runs_once_for_the_lesions_of_one_scan(cohort, monkeypatch):
+    corrected = []
+
+    def double(image):
+        corrected.append(image)
+        return 2 * image
+
+    monkeypatch.setattr(preprocessing, "correct_bias", double)
+    monkeypatch.setattr(preprocessing, "_n4", lru_cache(preprocessing._n4.__wrapped__))
+    rows = ["A,stripes.nrrd,mask.nrrd", "B,stripes.nrrd,mask.nrrd", "C,spiked.nrrd,mask.nrrd"]
+    cases = cohort("\n".join(["case_id,t2w,mask", *rows])).cases
+    settings = multicentre.Settings(n4="on", sigmas=20)
+    assert [recipe.measure(case, settings)["t2w_stat_max"] for case in cases] == [8, 8, 1000]
+    assert len(corrected) == 2
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,175 @@
+"""The JIM paper's features: 19 functions of three matrices, and 6 of each image's histogram."""
+
+import numpy as np
+
+from radlib.api import features
+from radlib.recipes.jim.box import Box
+from radlib.recipes.jim.settings import Settings
+from radlib.texture.cooccurrence import mean_pair_features
+
+# The paper's 19 functions, in its order and under its names.
+FUNCTIONS = {
+    "cm_energy": "angular second moment",
+    "cm_contrast": "contrast",
+    "cm_corr": "correlation",
+    "cm_joint_var": "sum of squares variance",
+    "cm_inv_diff_mom": "homogeneity",
+    "cm_sum_avg": "sum average",
+    "cm_sum_var": "sum variance",
+    "cm_sum_entr": "sum entropy",
+    "cm_joint_entr": "entropy",
+    "cm_diff_var": "difference variance",
+    "cm_diff_entr": "difference entropy",
+    "cm_info_corr1": "information correlation 1",
+    "cm_info_corr2": "information correlation 2",
+    "cm_auto_corr": "autocorrelation",
+    "cm_dissimilarity": "dissimilarity",
+    "cm_clust_shade": "cluster shade",
+    "cm_clust_prom": "cluster prominence",
+    "cm_joint_max": "maximum probability",
+    "cm_inv_diff": "inverse difference",
+}
+HISTOGRAM = {
+    "stat_mean": "mean",
+    "stat_var": "variance",
+    "stat_skew": "skewness",
+    "stat_kurt": "kurtosis",
+    "ih_uniformity": "histogram energy",
+    "ih_entropy": "histogram entropy",
+}
+DIRECTIONS = ((0, 1), (-1, 1), (-1, 0), (-1, -1))  # 0, 45, 90 and 135 degrees, as (y, x)
+
+
+def readable(feature: str) -> str:
+    """Give a feature the name that the paper uses for it.
+
+    Parameters
+    ----------
+    feature : str
+        A texture or histogram column of the recipe's table.
+
+    Returns
+    -------
+    str
+        Its image or matrix, and its function.
+
+    Examples
+    --------
+    >>> readable("jim_cm_inv_diff_mom")
+    'JIM homogeneity'
+    """
+    image, function = feature.split("_", 1)
+    return f"{image.upper()} {(FUNCTIONS | HISTOGRAM)[function]}"
+
+
+def averages(
+    box: Box, settings: Settings, first: np.ndarray, second: np.ndarray | None = None, up: int = 1
+) -> list[float]:
+    """Compute the 19 functions of one matrix, averaged over grey levels, distances and angles.
+
+    Parameters
+    ----------
+    box : Box
+        The box, from `scaled_box`. Only the voxels that are ``inside`` it are paired.
+    settings : Settings
+        The grey levels and the distances.
+    first : numpy.ndarray
+        The image that gives the first voxel of each pair, scaled from 0 to 1.
+    second : numpy.ndarray, optional
+        The image that gives the second voxel, for a JIM. Without it the matrix is the symmetric
+        GLCM of `first`.
+    up : {1, -1}, default 1
+        With 1 the angles turn towards the top of the slice, and with -1 towards its bottom. The
+        choice matters only for a JIM.
+
+    Returns
+    -------
+    list of float
+        The values, in the order of ``FUNCTIONS``.
+
+    Examples
+    --------
+    Three of the four directions cross these stripes, so the mean contrast is 3/4:
+
+    >>> stripes = np.tile([0.0, 1.0], (1, 4, 2))
+    >>> box = Box((stripes,), np.ones(stripes.shape, bool), (1, 1, 1))
+    >>> values = averages(box, Settings(levels=(2,), distances=(1,)), stripes)
+    >>> dict(zip(FUNCTIONS, values))["cm_contrast"]
+    0.75
+    """
+    offsets = []
+    for distance in settings.distances:
+        for y, x in DIRECTIONS:
+            offsets.append((0, up * distance * y, distance * x))
+    means = mean_pair_features(
+        first, second, levels=settings.levels, offsets=offsets, mask=box.inside
+    )
+    return [means[function] for function in FUNCTIONS]
+
+
+def texture(box: Box, settings: Settings) -> dict[str, float]:
+    """Compute the 57 texture features: 19 of the T2W GLCM, 19 of the ADC GLCM and 19 of the JIM.
+
+    Parameters
+    ----------
+    box : Box
+        The scaled T2W and ADC values, from `scaled_box`.
+    settings : Settings
+        The grey levels and the distances.
+
+    Returns
+    -------
+    dict of str to float
+        The features, whose names begin with ``t2w_``, ``adc_`` or ``jim_``.
+
+    Examples
+    --------
+    ADC is the negative of T2W here. So a JIM pair differs only along the stripes, which is one
+    direction of the four:
+
+    >>> stripes = np.tile([0.0, 1.0], (1, 4, 2))
+    >>> box = Box((stripes, 1 - stripes), np.ones(stripes.shape, bool), (1, 1, 1))
+    >>> values = texture(box, Settings(levels=(2,), distances=(1,)))
+    >>> values["t2w_cm_contrast"], values["jim_cm_contrast"]
+    (0.75, 0.25)
+    """
+    t2w, adc = box.values
+    matrices = {
+        "t2w": averages(box, settings, t2w),
+        "adc": averages(box, settings, adc),
+        "jim": averages(box, settings, t2w, adc),
+    }
+    row = {}
+    for matrix, values in matrices.items():
+        for function, value in zip(FUNCTIONS, values, strict=True):
+            row[f"{matrix}_{function}"] = value
+    return row
+
+
+def histograms(box: Box, settings: Settings) -> dict[str, float]:
+    """Compute the 6 histogram features of T2W and of ADC.
+
+    Parameters
+    ----------
+    box : Box
+        The scaled T2W and ADC values, from `scaled_box`.
+    settings : Settings
+        The number of bins.
+
+    Returns
+    -------
+    dict of str to float
+        The features, whose names begin with ``t2w_`` or ``adc_``.
+    """
+    row = {}
+    for image, values in zip(("t2w", "adc"), box.values, strict=True):
+        computed = features(
+            values,
+            box.inside,
+            bins=settings.histogram_bins,
+            families=["stat", "ih"],
+            spacing=box.spacing[::-1],
+        )
+        for name in HISTOGRAM:
+            row[f"{image}_{name}"] = computed[name]
+    return row

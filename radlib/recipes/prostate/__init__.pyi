@@ -1,0 +1,3 @@
+from .reference_tissue import find_reference, pseudo_t2
+
+__all__ = ["find_reference", "pseudo_t2"]

@@ -1,0 +1,29 @@
+from . import histology, mrdi
+from .feature_names import FEATURES, IMAGES, MAPS, PAPER_LINKED, STATISTICS, TEXTURES, readable
+from .maps import compute_maps
+from .recipe import RECIPE
+from .scans import adc_map, gather, gland_mask, lesion_mask, sample_on
+from .settings import Settings
+from .slices import per_patient, summarise
+
+__all__ = [
+    "FEATURES",
+    "IMAGES",
+    "MAPS",
+    "PAPER_LINKED",
+    "RECIPE",
+    "STATISTICS",
+    "TEXTURES",
+    "Settings",
+    "adc_map",
+    "compute_maps",
+    "gather",
+    "gland_mask",
+    "histology",
+    "lesion_mask",
+    "mrdi",
+    "per_patient",
+    "readable",
+    "sample_on",
+    "summarise",
+]
