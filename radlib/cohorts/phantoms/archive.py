@@ -8,7 +8,7 @@ from pydicom import Dataset
 from radlib.cohorts.phantoms.dicom import mr_series, segmentation
 from radlib.cohorts.phantoms.prostate import SCANNER, Patient, draw_patients
 from radlib.cohorts.phantoms.scanning import scan_t2w
-from radlib.outputs import check_replaceable, output_file, output_folder
+from radlib.outputs import check_replaceable, lock_folder, output_files, own_files
 
 PATIENTS = 24
 GLEASON = {1: "3+3", 2: "3+4", 3: "4+3", 4: "4+4", 5: "4+5"}
@@ -19,7 +19,8 @@ def write_example(folder: Path, force: bool = False) -> None:
     """Write a simulated DICOM archive and its spreadsheet, as untidy as real ones.
 
     Two scanners name their series differently, one series is not wanted, and the spreadsheet is
-    saved as a German Excel would save it.
+    saved as a German Excel would save it. The archive and the spreadsheet change together, or not
+    at all.
 
     Parameters
     ----------
@@ -28,14 +29,17 @@ def write_example(folder: Path, force: bool = False) -> None:
     force : bool, default False
         Whether to replace files there that radlib did not write.
     """
-    check_replaceable([folder / "patients.csv"], force)
-    with output_folder(folder / "archive", force) as archive:
-        lines = list(HEADING)
-        for patient in draw_patients(PATIENTS, effect=1.0, seed=0):
-            _write_disc(patient, archive / f"CD {patient.number}")
-            lines.append(_spreadsheet_line(patient))
-    with output_file(folder / "patients.csv", force) as draft:
-        draft.write_bytes("\r\n".join([*lines, ""]).encode("cp1252"))
+    archive, spreadsheet = folder / "archive", folder / "patients.csv"
+    check_replaceable([spreadsheet], force)
+    with lock_folder(folder):
+        # Other commands may have written in the folder too, and their files stay.
+        earlier = [file for file in own_files(folder) if file.is_relative_to(archive)]
+        with output_files(folder, force, replaces=earlier + own_files(archive)) as draft:
+            lines = list(HEADING)
+            for patient in draw_patients(PATIENTS, effect=1.0, seed=0):
+                _write_disc(patient, draft / archive.name / f"CD {patient.number}")
+                lines.append(_spreadsheet_line(patient))
+            (draft / spreadsheet.name).write_bytes("\r\n".join([*lines, ""]).encode("cp1252"))
 
 
 def _write_disc(patient: Patient, disc: Path) -> None:

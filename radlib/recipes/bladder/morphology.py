@@ -16,7 +16,7 @@ from functools import cache
 import numpy as np
 from scipy import ndimage
 
-from radlib.texture.kernel import at, kernel
+from radlib.texture.kernel import kernel, unsigned
 
 
 def dilate(region: np.ndarray, millimetres: float, pixel: np.ndarray) -> np.ndarray:
@@ -63,7 +63,7 @@ def _stamp_runs(region: np.ndarray, disc: np.ndarray, out: np.ndarray) -> None:
                 for row in range(max(y - len(disc) + 1, 0), min(y + len(disc), rows)):
                     half_width = disc[abs(row - y)]
                     for column in range(max(start - half_width, 0), min(x + half_width, columns)):
-                        out[at(row), at(column)] = True
+                        out[unsigned(row), unsigned(column)] = True
                 start = -1
 
 

@@ -43,7 +43,7 @@ def learn_scale(
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import bladder_phantom
     >>> cases = read_cohort(bladder_phantom(patients=2)).cases
     >>> scale, case_ids = learn_scale(cases, Settings(), most=1)

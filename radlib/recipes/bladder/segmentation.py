@@ -101,7 +101,7 @@ def outline(case: Case, settings: Settings) -> Bladder:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import bladder_phantom
     >>> case = read_cohort(bladder_phantom(patients=2)).cases[0]
     >>> bladder = outline(case, Settings())

@@ -21,7 +21,7 @@ levels it is many times quicker to turn the loops inside out:
 import numpy as np
 
 from radlib.texture import checks
-from radlib.texture.kernel import at, fill, kernel, part
+from radlib.texture.kernel import fill, kernel, subkernel, unsigned
 
 NAMES = ("cm_energy", "cm_joint_max", "cm_contrast", "cm_inv_diff_mom", "cm_corr")
 MAX_LEVELS, MAX_WINDOW = 16, 11  # so that a cell's number, and its count, each fit a byte
@@ -62,11 +62,11 @@ def window_features(
     >>> window_features(stripes, np.array([[0, 2, 3]]), window=3, offset=(0, 1)).ravel().tolist()
     [0.5, 0.5, 1.0, 0.5, -1.0]
     """
-    if checks.whole(window, "window", MAX_WINDOW) % 2 == 0:
+    if checks.whole_number(window, "window", MAX_WINDOW) % 2 == 0:
         raise ValueError(f"window must be odd, not {window}.")
     if levels.ndim != 3 or levels.dtype.kind not in "iu" or levels.min() < 1:
         raise ValueError("levels must be a (z, y, x) array of whole numbers from 1.")
-    bins = checks.whole(int(levels.max()), "The highest level", MAX_LEVELS)
+    bins = checks.whole_number(int(levels.max()), "The highest level", MAX_LEVELS)
     centres = np.ascontiguousarray(centres, np.int64).reshape(-1, 3)
     by_axis = centres.T.copy()  # numpy finds a maximum much faster along contiguous rows
     if centres.size and (by_axis.min() < 0 or (by_axis.max(axis=1) >= levels.shape).any()):
@@ -152,7 +152,7 @@ def _padded(levels: np.ndarray, radius: int, offset: tuple[int, int]) -> np.ndar
     return padded[:, spare + dy : rows - spare + dy, spare + dx : columns - spare + dx]
 
 
-@part
+@subkernel
 def _add_shifted(values: np.ndarray, step: int, count: int, out: np.ndarray) -> None:
     """Set ``out[k]`` to the sum of `count` values, from k on and `step` apart."""
     fill(out, 0)
@@ -186,7 +186,7 @@ def _count(
         plane, plane_largest, plane_energy = cells[z], largest[z], energy[z]
         for term in range(2):
             for k in range(len(plane)):
-                values[k] = terms[term, at(plane[k])]
+                values[k] = terms[term, unsigned(plane[k])]
             _add_shifted(values, columns, window, column_sums)
             _add_shifted(column_sums, 1, window, sums[term, z])
         for i in range(bins):
@@ -215,7 +215,7 @@ def _finish(
 ) -> None:
     """Turn each chosen window's totals into its five features. Its matrix sums to `total`."""
     for k in range(len(corners)):
-        corner = at(corners[k])
+        corner = unsigned(corners[k])
         packed = sums[0, corner]
         low_bits = 2**_BITS - 1
         linear = packed & low_bits  # the sum of i + j

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from radlib.texture.kernel import at, kernel
+from radlib.texture.kernel import kernel, unsigned
 
 STATISTICS = {
     "mean": "mean",
@@ -64,7 +64,7 @@ def _gather(maps: np.ndarray, columns: np.ndarray, out: np.ndarray) -> None:
     """Copy ``maps[:, columns]``, which takes numpy several times as long."""
     for row in range(len(maps)):
         for k in range(len(columns)):
-            out[row, k] = maps[row, at(columns[k])]
+            out[row, k] = maps[row, unsigned(columns[k])]
 
 
 @kernel

@@ -77,7 +77,7 @@ def preprocess(case: Case, settings: Settings) -> Scans:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import multicentre_phantom
     >>> case = read_cohort(multicentre_phantom(per_site=1)).cases[0]
     >>> scans = preprocess(case, Settings())

@@ -84,7 +84,7 @@ def prepare(cohort: Cohort, settings: Settings) -> tuple[Settings, list[str]]:
     --------
     This phantom's images are crops, which hold no fat or muscle:
 
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import nodule_phantom
     >>> settings, notes = prepare(read_cohort(nodule_phantom(patients=2)), Settings())
     >>> settings.normalise, notes[0]

@@ -27,7 +27,7 @@ def compute_maps(scans: Scans, settings: Settings) -> dict[str, np.ndarray]:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
     >>> from radlib.recipes.radiogenomics import gather
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]

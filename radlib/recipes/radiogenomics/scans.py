@@ -70,7 +70,7 @@ def lesion_mask(case: Case, settings: Settings) -> sitk.Image:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
     >>> whole = sitk.GetArrayFromImage(lesion_mask(case, Settings()))
@@ -107,7 +107,7 @@ def gland_mask(case: Case) -> sitk.Image:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
     >>> gland_mask(case).GetSize() == case.image("t2w").GetSize()
@@ -137,7 +137,7 @@ def adc_map(case: Case, settings: Settings) -> sitk.Image:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
     >>> adc_map(case, Settings()).GetSpacing()
@@ -183,7 +183,7 @@ def gather(case: Case, region: sitk.Image, settings: Settings) -> Scans:
 
     Examples
     --------
-    >>> from radlib import read_cohort
+    >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
     >>> scans = gather(case, lesion_mask(case, Settings()), Settings())
