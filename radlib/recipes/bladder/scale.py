@@ -50,32 +50,30 @@ def learn_scale(
     >>> scale.scans, case_ids
     (1, ['phantom-001'])
     """
-    job = partial(_corrected_region, settings=settings)
-    scans: dict[str, np.ndarray] = {}
+    job = partial(_landmarks, settings=settings)
+    landmarks: dict[str, np.ndarray] = {}
     failures: list[CaseError] = []
     waiting = list(cases)
-    while waiting and len(scans) < most:
-        needed = most - len(scans)
+    while waiting and len(landmarks) < most:
+        needed = most - len(landmarks)
         batch, waiting = waiting[:needed], waiting[needed:]
         try:
             for finished in run_cases(job, batch, description="Learning the scale"):
-                scans[finished.case.case_id] = finished.value
+                landmarks[finished.case.case_id] = finished.value
         except FailedCasesError as error:
             failures += error.failures
-    if not scans:
+    if not landmarks:
         reasons = [f"{failure.case_id}: {explain(failure)}" for failure in failures]
         raise ValueError("\n  ".join(["No case can give an intensity scale:", *reasons]))
-    return nyul.learn_scale(scans.values()), sorted(scans)
+    return nyul.scale_from_landmarks(landmarks.values()), sorted(landmarks)
 
 
-def _corrected_region(case: Case, settings: Settings) -> np.ndarray:
-    """Give the intensities about a case's bladder after N4, or raise why it has none."""
+def _landmarks(case: Case, settings: Settings) -> np.ndarray:
+    """Give the percentiles about a case's bladder after N4, or raise why it has none."""
     bladder = outline(case, settings)
     if bladder.refusal:
         raise ValueError(bladder.refusal_message)
-    corrected = bladder.corrected()
-    nyul.landmarks_of(corrected)  # refuses a flat scan
-    return corrected
+    return nyul.landmarks_of(bladder.corrected())
 
 
 def save_scale(scale: nyul.Scale) -> Path:

@@ -129,7 +129,7 @@ def test_real_bladders_are_refused_for_what_they_show(real, patient, refusal):
 
 
 def test_three_real_slices_in_which_fat_passes_every_other_test_are_refused(real):
-    """Only the bladder's dome is in view, and the mask that is found lies beside it."""
+    """Only the bladder's dome is in view, and the mask that is found is the fat behind it."""
     t2w, tumours = real["C1-018"].image("t2w"), real["C1-018"].labels("tumours")
     volume, masses = (sitk.GetArrayFromImage(image)[17:] for image in (t2w, tumours))
     assert "the scan has 3" in find_lumen(volume, t2w.GetSpacing(), masses).refusal
