@@ -33,6 +33,10 @@ def test_a_raw_examination_gives_the_features_that_its_gland_mask_would(
     found = pd.read_csv("features.csv")
     assert np.isfinite(found[FEATURES]).all(axis=None)
     assert "gland" in (tmp_path / "checks/index.html").read_text("utf-8")
+    names = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    largest = found.loc[found.slice_mm2.idxmax()]
+    assert names["patients"].mrdi_a_median.item() == pytest.approx(largest.mrdi_a_median)
     pd.read_csv("lesions.csv").assign(gland="001/gland.nii.gz").to_csv("drawn.csv", index=False)
     drawn = extract(read_cohort("drawn.csv"), "radiogenomics")
     np.testing.assert_allclose(found.mrdi_a_median, drawn.mrdi_a_median, rtol=0.1)
