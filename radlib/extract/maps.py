@@ -1,53 +1,28 @@
-"""Feature maps for a whole cohort, as NIfTI files on each image's own grid."""
+"""Feature maps for a whole cohort, in a folder that only ever holds one choice of settings."""
 
 import json
+import shutil
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 from urllib.parse import quote
-
-import numpy as np
-import SimpleITK as sitk
-from pydantic import Field
 
 from radlib import checksums
 from radlib.api import feature_maps
 from radlib.cohorts.case import Case
-from radlib.cohorts.runner import run_cases
+from radlib.cohorts.runner import FailedCasesError, run_cases
+from radlib.cohorts.schema import shortened
 from radlib.cohorts.table import Cohort
 from radlib.cohorts.workers import open_workers
-from radlib.imaging.grids import image_like, place_mask
-from radlib.imaging.resegment import box_around
-from radlib.imaging.sparse_nifti import write_sparse
-from radlib.outputs import output_folder
-from radlib.recipes.settings import checked, make_settings
-from radlib.recipes.sources import Source, normalised, prepare_source, region_on
-from radlib.texture.checks import finite_values
+from radlib.extract.map_files import Settings, write_image_maps
+from radlib.outputs import check_replaceable, lock_folder, output_files
+from radlib.recipes.settings import make_settings
+from radlib.recipes.sources import prepare_source
 
-MAX_VALUES = 2**30  # for one image: 4 GiB
-
-
-@checked
-class Settings(Source):
-    """After the source's settings, the keywords of `radlib.feature_maps`."""
-
-    window: Annotated[int, Field(ge=1, le=255)] = 5
-    bins: int = 32
-    stride: Annotated[int, Field(ge=1, le=255)] = 1
-    quantise: Literal["image", "window", "none"] = "image"
-    families: tuple[str, ...] | None = None
-    aggregation: str = "2d_avg"
-    lowest: float | None = None
-    highest: float | None = None
-    distance: Annotated[int, Field(ge=1, le=255)] = 1
-    partners: str = "window"
-
-    def keywords(self) -> dict[str, Any]:
-        source = asdict(Source())
-        return {name: value for name, value in asdict(self).items() if name not in source}
+SETTINGS_FILE = "settings.json"
 
 
 def write_maps(
@@ -56,84 +31,136 @@ def write_maps(
     out: Path,
     *,
     jobs: int | None = None,
+    scheduler: str | None = None,
     force: bool = False,
 ) -> tuple[int, list[str]]:
-    """Fills a folder in `out` for each case. Returns how many maps each has, and any notes.
+    """Write every case's feature maps as NIfTI files, as ``radlib maps`` does.
 
-    If a case fails, the others finish and then an error names it.
+    The maps of all the cases take their places together, at the end. Maps of two choices of
+    settings never share `out`: a run that would leave some behind is refused.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The cases.
+    given : mapping
+        The settings that differ from the defaults, such as ``{"window": 7}``.
+    out : Path
+        The output folder, which gets a folder for each case.
+    jobs : int, optional
+        How many cases to map at once.
+    scheduler : str, optional
+        The address of a Dask scheduler, in place of `jobs`. Its workers must see `out`.
+    force : bool, default False
+        Also replace files that radlib did not write, or that were edited since.
+
+    Returns
+    -------
+    count : int
+        How many maps each case has.
+    notes : list of str
+        The choices that were made for the cohort.
+
+    Raises
+    ------
+    FailedCasesError
+        If any case failed. The others are written first, unless that would mix settings.
     """
     settings = make_settings(Settings, given, "radlib maps")
-    names = list(feature_maps([[1]], **settings.keywords()))  # refuses bad settings at once
-    spelt = Counter(_file_name(case.case_id).lower() for case in cohort.cases)
-    if twice := [name for name, count in spelt.items() if count > 1]:
-        raise ValueError(f"Ids that differ only in letter case cannot name folders: {twice[0]}.")
-    with open_workers(jobs):
+    names = list(feature_maps([[1]], **settings.keywords))  # refuses bad settings at once
+    folders = [_file_name(case.case_id) for case in cohort.cases]
+    for name, count in Counter(folder.lower() for folder in folders).items():
+        if count > 1:
+            raise ValueError(f"Ids that differ only in letter case cannot name folders: {name}.")
+    with open_workers(jobs, scheduler):
         settings, notes = prepare_source(cohort, settings)
-        job = partial(_work, settings=settings, names=names, out=out, force=force)
-        list(run_cases(job, cohort.cases))
+        with lock_folder(out):
+            outdated = _folders_with_other_settings(out, settings)
+            if strangers := sorted(outdated - set(folders)):
+                raise FileExistsError(
+                    f"{out} holds maps with other settings, of cases that are not in this cohort: "
+                    f"{shortened(strangers)}. Name another folder, or delete those cases' folders."
+                )
+            _replace_maps(cohort, settings, names, out, outdated, force)
     return len(names) * len(settings.images), notes
 
 
-def region_maps(
-    values: np.ndarray, inside: np.ndarray, settings: Settings, names: list[str]
-) -> np.ndarray:
-    """What `feature_maps` gives for a whole scan, as a row of the voxels `inside` for each name."""
-    if (size := len(names) * np.count_nonzero(inside)) > MAX_VALUES:
-        raise ValueError(f"The maps need {size:,} values, of {MAX_VALUES:,}. Set fewer families.")
-    keywords, stride = settings.keywords(), settings.stride
-    box = box_around(inside, np.array([0, 1, 1]) * (settings.window + settings.distance + stride))
-    finite_values(values[box], inside[box])
-    if settings.quantise == "image":  # the bins span the scan, not the piece that is cut from it
-        known = (
-            values
-            if np.isfinite([values.min(), values.max()]).all()
-            else values[np.isfinite(values)]
-        )
-        if (low := float(known.min())) < (high := float(known.max())):
-            keywords["lowest"] = low if settings.lowest is None else settings.lowest
-            keywords["highest"] = high if settings.highest is None else settings.highest
-    # Windows stand on multiples of the stride, and so must the piece's corner.
-    piece = tuple(slice(side.start - side.start % stride, side.stop) for side in box[1:])
-    found = []
-    for plane, region in zip(values[box[0], *piece], inside[box[0], *piece], strict=True):
-        if region.any():
-            maps = feature_maps(plane, region, **keywords)
-            found.append(np.array([maps[name][region] for name in names], np.float32))
-    return np.hstack(found)
-
-
-def _work(case: Case, settings: Settings, names: list[str], out: Path, force: bool) -> None:
-    """Writes a case's folder, whole or not at all. Returns the reason if it could not."""
-    with output_folder(out / _file_name(case.case_id), force) as draft:
+def _replace_maps(
+    cohort: Cohort,
+    settings: Settings,
+    names: list[str],
+    out: Path,
+    outdated: Collection[str],
+    force: bool,
+) -> None:
+    """Map the cases into a draft, and put it in the place of their earlier maps."""
+    for case in cohort.cases:
+        folder = out / _file_name(case.case_id)
+        check_replaceable([folder / SETTINGS_FILE], force)
         for column in settings.images:
-            files = [draft / f"{_file_name(column)}_{name}.nii.gz" for name in names]
-            stored, places, rows = _measured(case, column, settings, names)
-            write_sparse(stored, places, dict(zip(files, rows, strict=True)))
-        facts = asdict(settings) | {"versions": checksums.versions(*checksums.IMAGE_PACKAGES)}
-        (draft / "settings.json").write_text(json.dumps(facts, indent=1) + "\n")
+            check_replaceable(_map_files(folder, column, names).values(), force)
+
+    failed = None
+    earlier_maps: list[Path] = []  # of the cases that succeed
+    with output_files(out, force, replaces=earlier_maps) as draft:
+        job = partial(_write_case, settings=settings, names=names, out=draft)
+        try:
+            for finished in run_cases(job, cohort.cases, description="Mapping"):
+                if finished.value:
+                    raise finished.value
+                earlier_maps.extend((out / _file_name(finished.case.case_id)).glob("*.nii.gz"))
+        except FailedCasesError as error:
+            failed = error
+            missing = [_file_name(failure.case_id) for failure in error.failures]
+            if any(folder in outdated for folder in missing):
+                advice = (
+                    f"Nothing in {out} was changed, since the earlier maps of a failed case have "
+                    "other settings. Correct these cases, or name another folder."
+                )
+                raise FailedCasesError(error.failures, error.total, advice) from None
+            for folder_name in missing:
+                if (draft / folder_name).exists():  # its first image may have been mapped
+                    shutil.rmtree(draft / folder_name)
+    if failed:
+        advice = f"The others are written. {failed.advice}"
+        raise FailedCasesError(failed.failures, failed.total, advice)
 
 
-def _measured(
-    case: Case, column: str, settings: Settings, names: list[str]
-) -> tuple[sitk.Image, np.ndarray, np.ndarray]:
-    """The image as it is stored, the region's flat indices there, and the maps in that order."""
-    image, stored = (
-        normalised(case.image(column), column, settings),
-        case.image(column, stored=True),
-    )
-    mask = region_on(image, case, settings)
-    inside = sitk.GetArrayViewFromImage(mask).view(bool)
-    rows = region_maps(sitk.GetArrayViewFromImage(image), inside, settings, names)
-    if image.GetDirection() == stored.GetDirection():
-        return stored, np.flatnonzero(inside), rows
-    numbers = np.zeros(inside.shape, np.int32)
-    numbers[inside] = np.arange(1, rows.shape[1] + 1)
-    turned = sitk.GetArrayFromImage(place_mask(image_like(numbers, image), stored)).ravel()
-    places = np.flatnonzero(turned)
-    return stored, places, rows[:, turned[places] - 1]
+def _write_case(case: Case, settings: Settings, names: list[str], out: Path) -> OSError | None:
+    """The job for one case. A failed write is no fault of the case, and is handed back."""
+    folder = out / _file_name(case.case_id)
+    record = asdict(settings) | {"versions": checksums.versions(*checksums.IMAGE_PACKAGES)}
+    try:
+        folder.mkdir()
+        for column in settings.images:
+            write_image_maps(case, column, settings, _map_files(folder, column, names))
+        (folder / SETTINGS_FILE).write_text(json.dumps(record, indent=1) + "\n")
+    except OSError as error:  # a file that cannot be read raises a CaseError instead
+        return error
+    return None
+
+
+def _folders_with_other_settings(out: Path, settings: Settings) -> set[str]:
+    """The names of the cases' folders whose maps were made with other settings."""
+    wanted = json.loads(json.dumps(asdict(settings)))  # with lists for tuples, as in a file
+    folders = set()
+    for file in out.glob(f"*/{SETTINGS_FILE}"):
+        try:
+            record = json.loads(file.read_bytes())
+            used = {name: value for name, value in record.items() if name != "versions"}
+        except (ValueError, AttributeError):  # another program's file
+            continue
+        if "window" in used and used != wanted:
+            folders.add(file.parent.name)
+    return folders
+
+
+def _map_files(folder: Path, column: str, names: list[str]) -> dict[str, Path]:
+    """The file of each feature's map of one image."""
+    return {name: folder / f"{_file_name(column)}_{name}.nii.gz" for name in names}
 
 
 def _file_name(text: str) -> str:
     """Any text as a name of its own that stays inside its folder, on every system."""
-    kept = "".join(c if c.isalnum() else quote(c, safe=" +=,()") for c in text)
+    kept = "".join(mark if mark.isalnum() else quote(mark, safe=" +=,()") for mark in text)
     return kept.replace(".", "%2E") if kept.strip(".") != kept else kept

@@ -38,7 +38,7 @@ def output_files(
         Also replace files that radlib did not write, or that were edited since.
     replaces : iterable of Path, optional
         An earlier run's files in `folder`, to remove in the same step even if no new file has
-        their name. Any that the user wrote or edited are kept.
+        their name. Any that the user wrote or edited are kept. It is read when the block ends.
 
     Yields
     ------

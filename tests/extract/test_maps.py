@@ -1,12 +1,19 @@
+import json
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
 import nibabel
 import numpy as np
 import pytest
 import SimpleITK as sitk
 
 import radlib
+from radlib.extract import map_files
+from radlib.imaging import read
 from radlib.imaging.grids import image_like
 from radlib.imaging.read import read_image
 from radlib.imaging.sparse_nifti import write_sparse
+from radlib.outputs import lock_folder
 from tests.command_line import radlib as run
 
 NAMES = ["stat_mean", "cm_contrast"]
@@ -16,7 +23,7 @@ FAMILIES = ["--set", f"families={','.join(NAMES)}"]
 @pytest.fixture
 def scan(tmp_path):
     values = np.random.default_rng(0).integers(0, 900, (5, 60, 70)).astype(np.int16)
-    values[0, 0, 0] = 2000  # far from the mask, and still the end of the bins
+    values[0, 0, 0] = 2000  # far from the mask
     inside = np.zeros(values.shape, bool)
     inside[1, 31:37, 40:48] = inside[3, 29:33, 66:] = True
     image = sitk.GetImageFromArray(values)
@@ -33,25 +40,57 @@ def maps(folder, *options):
     return run("maps", folder / "cohort.csv", "--out", folder / "out", *FAMILIES, *options)
 
 
+def written_map(folder, case="a", name="cm_contrast"):
+    return nibabel.load(folder / "out" / case / f"t2w_{name}.nii.gz").get_fdata().T
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in (folder / "out").glob("*/*")}
+
+
+def windows(folder):
+    records = (folder / "out").glob("*/settings.json")
+    return {file.parent.name: json.loads(file.read_text())["window"] for file in records}
+
+
+def list_cases(folder, **images):
+    rows = [f"{case},{image},mask.nii" for case, image in images.items()]
+    (folder / "cohort.csv").write_text("\n".join(["case_id,t2w,mask", *rows]))
+    (folder / "bad.nii").write_text("not an image")
+
+
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"window": 7, "stride": 4}, {"quantise": "window"}, {"partners": "image", "distance": 3}],
+    [
+        {"quantise": "image"},
+        {"quantise": "image", "window": 7, "stride": 4},
+        {"quantise": "window"},
+        {"quantise": "image", "partners": "image", "distance": 3},
+    ],
     ids=str,
 )
-def test_maps_are_those_of_the_whole_scan_on_its_own_grid(scan, tmp_path, settings):
+def test_maps_are_those_of_the_whole_scan_on_its_own_grid(scan, tmp_path, settings, monkeypatch):
+    values, inside = scan
+    inside[2, 1:59, 20:23] = True  # several strips high
+    mask = image_like(inside, sitk.ReadImage(tmp_path / "t2w.nii"))
+    sitk.WriteImage(mask, tmp_path / "mask.nii")
+    monkeypatch.setattr(map_files, "STRIP_PIXELS", 1)
+    monkeypatch.setattr(map_files, "BYTES_IN_MEMORY", 100)
     assert maps(tmp_path, *(f"--set={name}={value}" for name, value in settings.items()))[0] == 0
-    expected = radlib.feature_maps(*scan, families=NAMES, **{"window": 5, "bins": 32} | settings)
+    keywords = {"window": 5, "bins": 32} | settings
+    expected = radlib.feature_maps(values, inside, families=NAMES, **keywords)
     for name in NAMES:
         written = nibabel.load(tmp_path / "out" / "a" / f"t2w_{name}.nii.gz")
         np.testing.assert_allclose(written.get_fdata().T, expected[name], 1e-6)
         np.testing.assert_allclose(written.affine, nibabel.load(tmp_path / "t2w.nii").affine, 1e-5)
 
 
-def test_a_scan_stored_with_its_slices_along_x_gets_the_same_map_in_its_own_order(scan, tmp_path):
+@pytest.mark.parametrize("order", ["IRA", "RPI", "ASL"])
+def test_a_scan_stored_otherwise_gets_the_same_map_in_its_own_order(scan, tmp_path, order):
     maps(tmp_path)
     file = tmp_path / "out" / "a" / "t2w_cm_contrast.nii.gz"
-    expected = sitk.DICOMOrient(sitk.ReadImage(file), "IRA")
-    turned = sitk.DICOMOrient(sitk.ReadImage(tmp_path / "t2w.nii"), "IRA")
+    expected = sitk.DICOMOrient(sitk.ReadImage(file), order)
+    turned = sitk.DICOMOrient(sitk.ReadImage(tmp_path / "t2w.nii"), order)
     sitk.WriteImage(turned, tmp_path / "t2w.nii")
     assert maps(tmp_path)[0] == 0
     difference = sitk.ReadImage(file) - expected  # ITK, as in 3D Slicer, refuses unlike grids
@@ -92,3 +131,88 @@ def test_an_edited_map_is_kept_and_a_stale_one_goes(scan, tmp_path):
 def test_a_bad_setting_is_refused_before_any_work(scan, tmp_path):
     assert "must be odd" in maps(tmp_path, "--set", "window=4")[2]
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("extreme", [-1000, -3024, -32768, 30_000])
+def test_default_bins_span_the_region_whatever_else_is_in_view(tmp_path, extreme):
+    # Columns of 30 and 50 HU fall in bins 1 and 32. Three of the four directions cross them.
+    values = np.tile(np.array([30, 50], np.int16), (1, 20, 10))
+    values[0, :2] = extreme
+    inside = np.pad(np.ones((1, 6, 6), "u1"), [(0, 0), (7, 7), (7, 7)])
+    sitk.WriteImage(sitk.GetImageFromArray(values), tmp_path / "t2w.nii")
+    sitk.WriteImage(sitk.GetImageFromArray(inside), tmp_path / "mask.nii")
+    list_cases(tmp_path, a="t2w.nii")
+    assert maps(tmp_path)[0] == 0
+    np.testing.assert_allclose(written_map(tmp_path)[inside > 0], 3 / 4 * 31**2)
+
+
+def test_each_scan_is_read_once(scan, tmp_path, monkeypatch):
+    paths = []
+    monkeypatch.setattr(read, "read_image", lambda path: paths.append(path) or read_image(path))
+    assert maps(tmp_path)[0] == 0
+    assert paths == [tmp_path / "t2w.nii"]
+
+
+def test_memory_never_holds_all_the_maps(tmp_path, monkeypatch):
+    values = np.random.default_rng(0).integers(0, 900, (1, 400, 250)).astype(np.int16)
+    sitk.WriteImage(sitk.GetImageFromArray(values), tmp_path / "t2w.nii")
+    sitk.WriteImage(sitk.GetImageFromArray(np.ones_like(values)), tmp_path / "mask.nii")
+    list_cases(tmp_path, a="t2w.nii")
+    monkeypatch.setattr(map_files, "STRIP_PIXELS", 2000)
+    monkeypatch.setattr(map_files, "BYTES_IN_MEMORY", 100)
+    command = ["maps", tmp_path / "cohort.csv", "--out", tmp_path / "out", "--set", "window=3"]
+    assert run(*command)[0] == 0  # loads the kernels
+    tracemalloc.start()
+    try:
+        assert "Wrote 25 maps" in run(*command)[1]
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < 25 * values.size * 4
+
+
+def test_another_cohort_joins_a_folder_only_with_the_same_settings(scan, tmp_path):
+    maps(tmp_path)
+    list_cases(tmp_path, b="t2w.nii")
+    status, _, complaint = maps(tmp_path, "--set", "window=3", "--force")
+    assert status == 1 and "other settings" in complaint
+    assert windows(tmp_path) == {"a": 5}
+    assert maps(tmp_path)[0] == 0
+    assert windows(tmp_path) == {"a": 5, "b": 5}
+
+
+def test_a_failed_case_never_leaves_maps_of_two_settings(scan, tmp_path):
+    list_cases(tmp_path, a="t2w.nii", b="t2w.nii")
+    maps(tmp_path)
+    before = contents(tmp_path)
+    list_cases(tmp_path, a="t2w.nii", b="bad.nii")
+    status, _, complaint = maps(tmp_path, "--set", "window=3")
+    assert status == 1 and "b: t2w: " in complaint and "Nothing in" in complaint
+    assert contents(tmp_path) == before
+    list_cases(tmp_path, a="t2w.nii", b="t2w.nii", new="bad.nii")
+    assert "The others are written" in maps(tmp_path, "--set", "window=3")[2]
+    assert windows(tmp_path) == {"a": 3, "b": 3}
+
+
+def test_a_full_disk_changes_no_case(scan, tmp_path, monkeypatch):
+    def full_at_b(like, places, files):
+        if any(file.parent.name == "b" for file in files):
+            raise OSError("No space left on device")
+        write_sparse(like, places, files)
+
+    list_cases(tmp_path, a="t2w.nii", b="t2w.nii")
+    maps(tmp_path)
+    before = contents(tmp_path)
+    sitk.WriteImage(sitk.ReadImage(tmp_path / "t2w.nii") + 1, tmp_path / "t2w.nii")
+    monkeypatch.setattr(map_files, "write_sparse", full_at_b)
+    assert "No space left" in maps(tmp_path)[2]
+    assert contents(tmp_path) == before
+
+
+@pytest.mark.parametrize("command", ["maps", "check"])
+def test_a_folder_that_another_run_owns_is_refused(scan, tmp_path, command):
+    with lock_folder(tmp_path / "out"), ThreadPoolExecutor() as other_thread:
+        arguments = [command, tmp_path / "cohort.csv", "--out", tmp_path / "out"]
+        status, _, complaint = other_thread.submit(run, *arguments).result()
+    assert status == 1 and "Another run" in complaint
+    assert not list((tmp_path / "out").glob("[!.]*"))
