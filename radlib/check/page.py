@@ -1,73 +1,198 @@
-"""The page of `radlib check`: one file, with a card for each case."""
+"""The page of `radlib check`, which has a card for each case."""
 
+import re
 from collections.abc import Sequence
 from html import escape
+from pathlib import Path
+from urllib.parse import quote
 
 import pandas as pd
 
-from radlib.check.case import COLOURS, LESION, Look
+from radlib import checksums
+from radlib.check.findings import Findings
+from radlib.check.pictures import PIXELS, SCALE_BAR_MM, Slices
+from radlib.cohorts.schema import Schema
 
-STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; margin: 1.5em; color: #1c1c1c }
-table { border-collapse: collapse } th, td { padding: .1em 1em .1em 0; text-align: left }
-.cards { display: flex; flex-wrap: wrap; gap: .8em; align-items: flex-start }
-article { border-top: 4px solid #bbb; width: min-content; min-width: 224px; max-width: 100% }
-article.fault { border-color: #c92a2a } article.doubtful { border-color: #e69f00 }
-h3, article p { margin: .2em 0; overflow-wrap: anywhere; font-size: .9em }
-.views { display: flex; gap: 2px; overflow-x: auto } figure { margin: 0 } img { display: block }
-figcaption, .facts { font-size: .8em; color: #555 }
-.key { background: #222; padding: .1em .5em; white-space: nowrap }
-"""
-SECTIONS = {"fault": "Cannot be measured", "doubtful": "Doubtful", "ok": "Nothing noticed"}
-GIVING_BACK = (
-    "<p>The outlines that were found are in <code>outlines/</code>. Mend any in 3D Slicer or "
-    "ITK-SNAP, and save it under the same name. Then use the <code>cohort.csv</code> beside this "
-    "page in place of your own: it names them all.</p>"
+PICTURES = "pictures"  # the folder beside the page
+
+# Each status's heading, and what to do about it.
+SECTIONS = {
+    "fault": (
+        "Cannot be measured",
+        "Correct the file or the cell that is named, or take the case's row out of the table. "
+        "Then run <code>radlib check</code> again.",
+    ),
+    "doubtful": (
+        "Doubtful",
+        "These cases will be measured as they are. Where a doubt is about one slice, the picture "
+        "opens on it. If a mask is wrong, correct it in 3D Slicer or ITK-SNAP. If a scan is "
+        "another patient's or is in another unit, correct the table or export the scan again.",
+    ),
+    "ok": (
+        "Nothing noticed",
+        "No rule can decide whether a mask is on the right structure, so step through these too. "
+        "When you are satisfied, go on with <code>radlib study</code> or "
+        "<code>radlib extract</code>.",
+    ),
+}
+FOUND_MASKS = (
+    "<p>The masks that the recipe found are in <code>outlines/</code>. Correct any of them in "
+    "3D Slicer or ITK-SNAP, and save it under the same name. Then use the <code>cohort.csv</code> "
+    "beside this page in place of your own: it names them all.</p>"
 )
 
 
-def page(looks: Sequence[Look], table: pd.DataFrame, found: bool) -> str:
-    counts = table.status.value_counts()
-    names = dict.fromkeys(name for look in looks for name in look.outlined)
-    key = " ".join(
-        f'<span class="key" style="color:{COLOURS.get(name, LESION)}">{escape(name)}</span>'
-        for name in names
-    )
-    ranges = table.select_dtypes("number").agg(["min", "median", "max"]).T if names else None
+def page(cases: Sequence[Findings], table: pd.DataFrame, schema: Schema, found: bool) -> str:
+    """Write the page's HTML.
+
+    Parameters
+    ----------
+    cases : sequence of Findings
+        Every case's findings, in the order in which to show them.
+    table : pandas.DataFrame
+        The contents of ``checks.csv``.
+    schema : Schema
+        The cohort's schema.
+    found : bool
+        Whether a recipe found masks of its own.
+
+    Returns
+    -------
+    str
+        The page. Its pictures are the files that `picture_name` names.
+    """
+    style = Path(__file__).with_name("page.css").read_text("utf-8")
+    script = Path(__file__).with_name("page.js").read_text("utf-8")
+    links, sections = [], []
+    for status, (heading, advice) in SECTIONS.items():
+        if cards := [_card(findings, schema) for findings in cases if findings.status == status]:
+            title = f"{heading} ({len(cards):,})"
+            links.append(f'<a href="#{status}">{title}</a>')
+            sections.append(f'<section id="{status}" class="{status}"><h2>{title}</h2>')
+            sections += [f'<p>{advice}</p><div class="cards">', *cards, "</div></section>"]
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8"><title>Cohort check</title>',
-        f'<meta name="viewport" content="width=device-width"><style>{STYLE}</style>',
-        f"<h1>Cohort check</h1><p>Of {len(table):,} cases, {counts.get('fault', 0):,} cannot be "
-        f"measured and {counts.get('doubtful', 0):,} are doubtful. No rule can tell whether an "
-        "outline is on the right thing, so look at the others too. "
-        "<b>This page holds patients' ids and pictures.</b></p>",
-        f"<p>{key} A red ring marks a position. The white bar is 10 mm.</p>",
-        GIVING_BACK * found,
+        f'<meta name="viewport" content="width=device-width"><style>{style}</style>',
+        _introduction(cases, table, schema),
+        FOUND_MASKS if found else "",
+        '<nav><input type="search" aria-label="Search the cases" '
+        'placeholder="Search ids, sites, paths and reasons">',
+        f"<output></output>{''.join(links)}</nav>",
+        *sections,
+        f"<script>{script}</script></html>",
     ]
-    if ranges is not None:
-        summary = ranges.to_html(border=0, float_format="{:.4g}".format)
-        parts.append(f"<details><summary>The ranges in checks.csv</summary>{summary}</details>")
-    for status, title in SECTIONS.items():
-        cards = [_card(looks[at], status) for at in table.index[table.status == status]]
-        if cards:
-            parts += [f'<h2>{title} ({len(cards):,})</h2><div class="cards">', *cards, "</div>"]
-    return "\n".join([*parts, "</html>"])
+    return "\n".join(parts)
 
 
-def _card(look: Look, status: str) -> str:
-    name = escape(look.case.case_id)
-    facts = [look.case.cells.get("site", "")]
-    if "volume_ml" in look.numbers:
-        facts.append(f"{look.numbers['volume_ml']:.3g} mL")
-    facts += [f"{s.pixel_mm:.2f} × {s.slice_mm:.1f} mm" for s in look.scans.values()][:1]
-    views = "".join(
-        f'<figure><img src="{url}" alt="{name}: {escape(title)}" loading="lazy" width="224" '
-        f'height="224"><figcaption>{escape(title)}</figcaption></figure>'
-        for title, url in look.pictures
+def file_stem(case_id: str) -> str:
+    """Turn a case's id into the start of a file name.
+
+    Parameters
+    ----------
+    case_id : str
+        Any id.
+
+    Returns
+    -------
+    str
+        A name that differs even for ids that differ only in letter case or in punctuation.
+    """
+    return re.sub(r"[^\w-]", "_", case_id)[:60] + "-" + checksums.of_value(case_id)[:6]
+
+
+def picture_name(case_id: str, number: int) -> str:
+    """Give the path of one of a case's pictures.
+
+    Parameters
+    ----------
+    case_id : str
+        The case's id.
+    number : int
+        Which of its pictures, counted from 0.
+
+    Returns
+    -------
+    str
+        The path from the page's folder.
+    """
+    return f"{PICTURES}/{file_stem(case_id)}_{number}.jpg"
+
+
+def _introduction(cases: Sequence[Findings], table: pd.DataFrame, schema: Schema) -> str:
+    """The counts, the key to the pictures, the schema and the ranges of the numbers."""
+    counts = table.status.value_counts()
+    colours = {name: colour for findings in cases for name, colour in findings.colours.items()}
+    key = " ".join(
+        f'<span class="key" style="color:{colour}">{escape(name)}</span>'
+        for name, colour in colours.items()
     )
-    reasons = "".join(f"<p>{escape(reason)}</p>" for reason in [*look.faults, *look.doubts])
-    return (
-        f'<article class="{status}"><h3>{name}</h3>'
-        f'<p class="facts">{escape(" · ".join(filter(None, facts)))}</p>'
-        f'<div class="views">{views}</div>{reasons}</article>'
+    roles = "".join(
+        f"<tr><th>{role}</th><td>{escape(columns)}</td></tr>"
+        for role, columns in schema.roles().items()
     )
+    parts = [
+        f"<h1>Cohort check</h1><p>Of {len(table):,} cases, {counts.get('fault', 0):,} cannot be "
+        f"measured and {counts.get('doubtful', 0):,} are doubtful. <b>This page and its folder "
+        "hold patients' ids, paths and pictures.</b></p>",
+        "<p>Move the slider under a picture to step through every slice that a mask touches. "
+        f"The white bar is {SCALE_BAR_MM} mm, and a red ring marks a position. {key}</p>",
+        f"<details><summary>The columns that were used</summary><table>{roles}</table></details>",
+    ]
+    numbers = table.select_dtypes("number")
+    if not numbers.empty:
+        ranges = numbers.agg(["min", "median", "max"]).T
+        shown = ranges.to_html(border=0, float_format="{:.4g}".format)
+        summary = "<summary>The ranges in checks.csv</summary>"
+        parts.append(f'<details class="ranges">{summary}{shown}</details>')
+    return "\n".join(parts)
+
+
+def _card(findings: Findings, schema: Schema) -> str:
+    """One case's name, size, pictures, reasons and files. Newlines keep the words searchable."""
+    case = findings.case
+    facts = [case.text("site")] if case.has("site") else []
+    if "volume_ml" in findings.numbers:
+        facts.append(f"{findings.numbers['volume_ml']:.3g} mL")
+    if scan := next(iter(findings.scans.values()), None):
+        facts.append(f"{scan.pixel_mm:.2f} × {scan.slice_mm:.1f} mm")
+    figures = [
+        _figure(case.case_id, number, slices) for number, slices in enumerate(findings.pictures)
+    ]
+    parts = [
+        f'<article id="{file_stem(case.case_id)}" style="--views:{max(len(figures), 1)}">',
+        f"<h3>{_link(case.case_id)}</h3>",
+        f'<p class="facts">{escape(" · ".join(facts))}</p>',
+        f'<div class="views">{"".join(figures)}</div>',
+        *(f"<p>{escape(reason)}</p>" for reason in findings.reasons),
+    ]
+    if findings.duplicates:
+        parts.append(f"<p>Compare with {', '.join(map(_link, findings.duplicates))}.</p>")
+    parts.append("<details><summary>Files</summary>")
+    for column in filter(case.has, schema.files):
+        parts.append(f"{escape(column)}: <code>{escape(str(case.path(column)))}</code><br>")
+    return "\n".join([*parts, "</details></article>"])
+
+
+def _figure(case_id: str, number: int, slices: Slices) -> str:
+    """One picture at its opening slice, with a slider if it has others."""
+    row, column = divmod(slices.opening, slices.per_row)
+    description = escape(f"{case_id}: {slices.title}")
+    picture = (
+        f'<img src="{quote(picture_name(case_id, number))}" alt="{description}" loading="lazy" '
+        f'width="{PIXELS}" height="{PIXELS}" '
+        f'style="object-position:{-column * PIXELS}px {-row * PIXELS}px">'
+    )
+    slider, caption = "", escape(slices.title)
+    if slices.count > 1:
+        slider = (
+            f'<input type="range" min="1" max="{slices.count}" value="{slices.opening + 1}" '
+            f'data-per-row="{slices.per_row}" autocomplete="off" '
+            f'aria-label="Slice of {description}">'
+        )
+        caption += f" · slice <output>{slices.opening + 1}</output> of {slices.count}"
+    return f"<figure>{picture}{slider}<figcaption>{caption}</figcaption></figure>"
+
+
+def _link(case_id: str) -> str:
+    """A link to a case's card."""
+    return f'<a href="#{file_stem(case_id)}">{escape(case_id)}</a>'

@@ -1,25 +1,37 @@
-"""The facts of one scan that tell whether it is like the others."""
+"""The facts of one scan that show whether it is like the others."""
 
 import hashlib
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import SimpleITK as sitk
 
-from radlib.cohorts.sheet import tidy_header
-from radlib.cohorts.table import Cohort, file_columns
-from radlib.cohorts.vocabulary import MASK_COLUMNS
-
-MASK_LIKE = re.compile(r"mask|seg|roi|voi|label|contour|outline")
-AIR_HU = -900
+FEW_VALUES = 9
 
 
 @dataclass(frozen=True)
 class Scan:
-    """`level` is a typical large intensity, which shows the units.
+    """The geometry and the intensities of one scan, in a few numbers.
 
-    `fingerprint` survives a new name, format, data type or order of the axes."""
+    Attributes
+    ----------
+    pixel_mm : float
+        The longer side of a pixel.
+    slice_mm : float
+        The distance between slices.
+    view_mm : float
+        The longer side of a slice.
+    slices : int
+        The number of slices.
+    lowest, highest : float
+        The range of the finite intensities.
+    level : float
+        A typical large intensity, which shows the unit. It is the 5th or the 95th percentile of
+        the voxels that are not zero, whichever is farther from zero, without its sign.
+    fingerprint : str
+        A checksum that two copies of a scan share, whatever their name, format, data type, order
+        of axes or padding with zeros.
+    """
 
     pixel_mm: float
     slice_mm: float
@@ -30,31 +42,82 @@ class Scan:
     level: float
     fingerprint: str
 
-    @property
-    def looks_like_ct(self) -> bool:
-        return self.lowest < AIR_HU and self.level < -2 * self.lowest
-
 
 def describe(image: sitk.Image) -> Scan:
-    ordered = np.sort(sitk.GetArrayViewFromImage(image).astype(np.float32), axis=None)
-    finite = ordered[np.isfinite(ordered)]
-    tissue = finite[finite != 0]
-    if not tissue.size:
+    """Summarise a scan, so that it can be compared with others.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        A 3D image whose third axis runs across the slices.
+
+    Returns
+    -------
+    Scan
+        Its voxel size, field of view, intensities and fingerprint.
+
+    Raises
+    ------
+    ValueError
+        If every voxel is zero or is not a number.
+    """
+    values = sitk.GetArrayViewFromImage(image)
+    intensities, counts = _histogram(values)
+    lowest, highest = intensities[[0, -1]].tolist() if intensities.size else (0, 0)
+    counts = counts[intensities != 0]
+    intensities = intensities[intensities != 0]
+    if not intensities.size:
         raise ValueError("The scan is blank.")
-    pixel, thickness = max(image.GetSpacing()[:2]), image.GetSpacing()[2]
-    view = max(np.multiply(image.GetSize(), image.GetSpacing())[:2])
-    level = np.abs(tissue[[len(tissue) // 20, -1 - len(tissue) // 20]]).max()
-    # A map of a few whole numbers could share its histogram with another patient's by chance.
-    telling = tissue if np.count_nonzero(np.diff(tissue)) > 8 else sitk.GetArrayFromImage(image)
-    fingerprint = hashlib.sha256(telling.tobytes()).hexdigest()
-    lowest, highest = finite[[0, -1]].tolist()
+
+    cumulative = np.cumsum(counts)
+    tail = cumulative[-1] // 20
+    percentiles = intensities[np.searchsorted(cumulative, [tail + 1, cumulative[-1] - tail])]
+
+    fingerprint = hashlib.sha256(intensities.tobytes() + counts.tobytes())
+    if len(intensities) <= FEW_VALUES:
+        # A map of a few values could share its histogram with another patient's by chance.
+        fingerprint.update(repr(_profiles(values, intensities)).encode())
+
+    x_mm, y_mm, slice_mm = image.GetSpacing()
     return Scan(
-        pixel, thickness, view, image.GetDepth(), lowest, highest, float(level), fingerprint
+        pixel_mm=max(x_mm, y_mm),
+        slice_mm=slice_mm,
+        view_mm=max(image.GetWidth() * x_mm, image.GetHeight() * y_mm),
+        slices=image.GetDepth(),
+        lowest=lowest,
+        highest=highest,
+        level=float(np.abs(percentiles).max()),
+        fingerprint=fingerprint.hexdigest(),
     )
 
 
-def scan_columns(cohort: Cohort, mask: str) -> list[str]:
-    """The columns of files that are not `mask`, nor named as masks are."""
-    named = (name for name in file_columns(cohort.cases) if cohort.table[name].notna().any())
-    masks = (*MASK_COLUMNS, tidy_header(mask))
-    return [name for name in named if name not in masks and not MASK_LIKE.search(name)]
+def _histogram(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct finite intensities in single precision, ascending, and their counts."""
+    low, high = float(values.min()), float(values.max())
+    if -(2**16) < low <= high < 2**16:
+        # Most scans hold whole numbers, which can be counted without a copy or a sort.
+        counts = np.zeros(int(high) - int(low) + 1, np.int64)
+        for plane in values:
+            whole = plane.astype(np.int64).ravel()
+            if plane.dtype.kind == "f" and not np.array_equal(whole, plane.ravel()):
+                break
+            counts += np.bincount(whole - int(low), minlength=len(counts))
+        else:
+            present = np.flatnonzero(counts)
+            return (present + int(low)).astype(np.float32), counts[present]
+    finite = values[np.isfinite(values)].astype(np.float32, copy=False)
+    intensities, counts = np.unique(finite, return_counts=True)
+    return intensities, counts.astype(np.int64)
+
+
+def _profiles(values: np.ndarray, intensities: np.ndarray) -> list[list[int]]:
+    """Sums of grey levels along each axis, in a form that no flip or swap of the axes changes."""
+    levels = np.zeros(values.shape, np.uint8)
+    single = values.astype(np.float32, copy=False)
+    for level, intensity in enumerate(intensities, 1):
+        levels[single == intensity] = level
+    profiles = []
+    for other_axes in ((1, 2), (0, 2), (0, 1)):
+        profile = np.trim_zeros(levels.sum(axis=other_axes)).tolist()
+        profiles.append(min(profile, profile[::-1]))
+    return sorted(profiles)
