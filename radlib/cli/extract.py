@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from radlib.cli.options import Force, Jobs, pairs
+from radlib.cli.options import CaseColumn, Force, Jobs, PatientColumn, Scheduler, SiteColumn, pairs
 
 commands = typer.Typer()
 
@@ -31,10 +31,11 @@ def extract(
         list[str] | None,
         Option(metavar="COLUMN", help="Also copy this column of text, dates or paths. Repeatable."),
     ] = None,
+    case: CaseColumn = None,
+    patient: PatientColumn = None,
+    site: SiteColumn = None,
     jobs: Jobs = None,
-    scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Run on the workers of this Dask scheduler.")
-    ] = None,
+    scheduler: Scheduler = None,
     force: Force = False,
 ) -> None:
     """Measure every case of a cohort, and write a table of features."""
@@ -46,7 +47,9 @@ def extract(
 
     settings = pairs(setting, "--set")
     check_destination(out, cohort, force)
-    cases = read_cohort(cohort, find_recipe(recipe).columns)
+    needed = find_recipe(recipe).columns
+    cases = read_cohort(cohort, needed, case=case, patient=patient, site=site)
+    print(cases.schema, flush=True)
     done = run_extraction(cases, recipe, settings, jobs=jobs, scheduler=scheduler, keep=keep or ())
     provenance = write_extraction(done, out, force)
     for note in done.notes:

@@ -37,6 +37,7 @@ def track(items: Iterable[Any], total: int | None = None) -> Iterator[Any]:
 
 
 def pairs(items: list[str] | None, option: str) -> dict[str, str]:
+    """Split the NAME=VALUE items of a repeatable option, whose name is for the errors."""
     found = {}
     for item in items or []:
         name, equals, value = (part.strip() for part in item.partition("="))

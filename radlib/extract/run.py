@@ -27,7 +27,29 @@ class _Names(list):
 
 @dataclass(frozen=True)
 class Extraction:
-    """A table of features and what it was made from. `reused` counts cases from the cache."""
+    """A table of features, and what it was made from.
+
+    Attributes
+    ----------
+    cohort : Cohort
+        The cases.
+    recipe : str
+        The recipe's name.
+    settings : dict
+        Every setting, with the choices that the recipe made for this cohort.
+    notes : list of str
+        What the user should know about those choices.
+    table : pandas.DataFrame
+        The cohort's ids, numbers and labels, and then the features.
+    features : list of str
+        The columns of features.
+    inputs : dict
+        The SHA-256 of each file that was read, by case and by column.
+    reused : int
+        How many cases came from the cache.
+    left_behind : list of str
+        The cohort's columns that were not copied.
+    """
 
     cohort: Cohort
     recipe: str
@@ -49,11 +71,57 @@ def extract(
     scheduler: str | None = None,
     keep: Collection[str] = (),
 ) -> pd.DataFrame:
-    """The cohort's ids, numbers and labels, then the recipe's features.
+    """Measure every case of a cohort with a recipe.
 
-    Free text, dates and paths stay behind, unless `keep` names their columns.
-    `.attrs["features"]` lists the feature columns, and `.attrs["notes"]` the recipe's notes.
-    Finished cases are kept. If any case fails, the others finish and then an error names it.
+    Each finished case is kept in the cache, so a second call measures only what has changed.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The cases, from `radlib.read_cohort`.
+    recipe : str
+        ``"ibsi"`` for the standard features of any image and mask, ``"pyradiomics"`` for
+        PyRadiomics' columns and values, or a paper's: ``"jim"``, ``"multicentre"``,
+        ``"radiogenomics"`` or ``"bladder"``.
+    settings : mapping, optional
+        The recipe's settings that differ from their defaults, such as ``{"bin_width": 25}``.
+    jobs : int, optional
+        How many cases to measure at once, each on one core. The default is the environment
+        variable ``RADLIB_JOBS``, or 1.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers measure the cases in place of `jobs`.
+    keep : collection of str, optional
+        Columns of free text, dates or paths to copy too. People share feature tables, so these
+        stay behind by default.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The cohort's ids, numbers and labels, and then the features. It has a row for each case, or
+        several if the recipe measures slices or sectors. ``.attrs["features"]`` lists the columns
+        of features, and ``.attrs["notes"]`` the choices that the recipe made for this cohort.
+
+    Raises
+    ------
+    FailedCasesError
+        If any case failed, once the others have finished. Its ``failures`` give each one's
+        ``case_id``, ``column`` and ``reason``.
+
+    Examples
+    --------
+    >>> from tempfile import TemporaryDirectory
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
+    >>> from radlib.cohorts import read_cohort
+    >>> scan = np.arange(8.0).reshape(2, 2, 2)
+    >>> with TemporaryDirectory() as folder:
+    ...     row = {"case_id": "P1", "t2w": f"{folder}/t2w.nii", "mask": f"{folder}/mask.nii"}
+    ...     sitk.WriteImage(sitk.GetImageFromArray(scan), row["t2w"])
+    ...     sitk.WriteImage(sitk.GetImageFromArray(np.ones_like(scan)), row["mask"])
+    ...     table = extract(read_cohort(pd.DataFrame([row])), "ibsi", {"families": "stat_mean"})
+    >>> table[["case_id", "t2w_voxels", "t2w_stat_mean"]]
+      case_id  t2w_voxels  t2w_stat_mean
+    0      P1         8.0            3.5
     """
     done = run_extraction(cohort, recipe, settings or {}, jobs=jobs, scheduler=scheduler, keep=keep)
     done.table.attrs.update(features=_Names(done.features), notes=done.notes)
@@ -70,14 +138,36 @@ def run_extraction(
     keep: Collection[str] = (),
     track: object = None,  # the study still passes it
 ) -> Extraction:
+    """Do the work of `extract`, and also return what the table was made from.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        The cases.
+    name : str
+        The recipe's name.
+    given : mapping
+        The settings that differ from their defaults.
+    jobs : int, optional
+        How many cases to measure at once.
+    scheduler : str, optional
+        The address of a Dask scheduler, in place of `jobs`.
+    keep : collection of str, optional
+        Columns of free text, dates or paths to copy too.
+
+    Returns
+    -------
+    Extraction
+        The table, its settings and its inputs.
+    """
     recipe = find_recipe(name)
     settings: Any = make_settings(recipe.settings, given, f"The recipe {name}")
     if missing := missing_columns(cohort.table, recipe.columns):
-        raise ValueError(f"{cohort.path} does not suit the recipe {name}. {missing[0]}")
+        raise ValueError(f"{cohort.name} does not suit the recipe {name}. {missing[0]}")
     if not cohort.cases:
-        raise ValueError(f"No case of {cohort.path} is left to measure.")
+        raise ValueError(f"No case of {cohort.name} is left to measure.")
     own = cohort.table[shareable(cohort, keep)]
-    left = [column for column in cohort.table if column not in own]
+    left_behind = [column for column in cohort.table if column not in own]
     rows, inputs, reused = Rows(), {}, 0
     with open_workers(jobs, scheduler):
         settings, notes = recipe.prepare(cohort, settings) if recipe.prepare else (settings, [])
@@ -90,10 +180,18 @@ def run_extraction(
     features = rows.table()
     renamed = {column: f"cohort_{column}" for column in own if column in features}
     notes = [*notes, *(f"The cohort's {old} is kept as {new}." for old, new in renamed.items())]
-    own = own.iloc[pd.RangeIndex(len(rows.counts)).repeat(rows.counts)].rename(columns=renamed)
-    table = pd.concat([own.reset_index(drop=True), features], axis=1)
+    case_of_row = pd.RangeIndex(len(rows.counts)).repeat(rows.counts)
+    own = own.iloc[case_of_row].rename(columns=renamed).reset_index(drop=True)
     return Extraction(
-        cohort, name, asdict(settings), notes, table, list(features), inputs, reused, left
+        cohort=cohort,
+        recipe=name,
+        settings=asdict(settings),
+        notes=notes,
+        table=pd.concat([own, features], axis=1),
+        features=list(features),
+        inputs=inputs,
+        reused=reused,
+        left_behind=left_behind,
     )
 
 

@@ -15,6 +15,7 @@ from radlib.cohorts import workers
 from radlib.cohorts.sheet import read_sheet
 from radlib.cohorts.table import read_cohort
 from radlib.extract import extract, output
+from radlib.extract.run import run_extraction
 from tests.command_line import radlib
 
 
@@ -51,6 +52,7 @@ def test_the_output_reads_back_whole_with_its_provenance_beside_it(table, name):
     pd.testing.assert_frame_equal(read_sheet(out), expected, rtol=1e-15, atol=0, check_dtype=False)
     facts = json.loads(out.with_name(f"{out.name}.provenance.json").read_text())
     assert facts["settings"]["levels"] == [8, 16]
+    assert facts["schema"]["images"] == {"t2w": "mr", "adc": "map"}
     assert facts["versions"]["pandas"] == pd.__version__
     assert facts["table"]["sha256"] == sha256(out)
     assert facts["inputs_sha256"]["007"]["adc"] == sha256(table.parent / "adc0.nii")
@@ -119,6 +121,38 @@ def test_names_and_paths_stay_behind_unless_they_are_asked_for(table):
     assert not any("Ada" in file.read_text() for file in table.parent.glob("features.csv*"))
 
 
+@pytest.mark.parametrize("header", ["ID", ""])
+@pytest.mark.parametrize("command", ["extract", "check", "maps"])
+def test_ids_under_any_header_need_one_option_and_the_schema_is_printed(table, command, header):
+    table.write_text(table.read_text().replace("case_id,isup", f"{header},Centre"))
+    words = arguments(table) if command == "extract" else [command, table, "--out", table.parent]
+    status, said, _ = radlib(*words, "--case", header, "--site", "centre")
+    assert status == 0
+    assert "Site      Centre" in said and "t2w (MRI)" in said
+    if command == "maps":
+        assert (table.parent / "007/settings.json").exists()
+    else:
+        written = table.parent / ("checks.csv" if command == "check" else "features.csv")
+        assert read_sheet(written).set_index("case_id").site["007"] == "1"
+
+
+def test_a_cohort_from_a_dataframe_is_measured_and_written(table, monkeypatch):
+    monkeypatch.chdir(table.parent)
+    done = run_extraction(read_cohort(pd.read_csv(table, dtype=str)), "jim", {})
+    pd.testing.assert_frame_equal(done.table, extract(read_cohort(table), "jim"))
+    provenance = output.write_extraction(done, table.parent / "features.csv")
+    assert json.loads(provenance.read_text())["cohort"] is None
+
+
+def test_a_provenance_that_cannot_be_replaced_keeps_the_earlier_table(table):
+    radlib(*arguments(table))
+    before = sha256(table.parent / "features.csv")
+    (table.parent / "features.csv.provenance.json").unlink()
+    (table.parent / "features.csv.provenance.json").mkdir()
+    assert radlib(*arguments(table), "--set", "levels=8")[0] == 1
+    assert sha256(table.parent / "features.csv") == before
+
+
 def test_a_killed_run_leaves_no_worker_and_resumes(table):
     rows = [f"case{at},t2w{at % 4}.nii,adc{at % 3}.nii,mask.nii" for at in range(100)]
     table.write_text("\n".join(["case_id,t2w,adc,mask", *rows]))
@@ -170,6 +204,13 @@ def test_a_cluster_and_local_jobs_give_the_serial_table(table, cluster, monkeypa
         monkeypatch.setenv("RADLIB_OUT", str(table.parent / name))
         assert ", 0 of them from the cache" in radlib(*arguments(table, f"{name}.csv"), *options)[1]
     assert len({sha256(table.parent / f"{name}.csv") for name in ways}) == 1
+
+    for command, output_name in (("check", "checks.csv"), ("maps", "d/t2w_cm_contrast.nii.gz")):
+        for name in ("serial", "cluster"):
+            out = table.parent / command / name
+            assert radlib(command, table, "--out", out, *ways[name])[0] == 0
+        serial, on_cluster = (table.parent / command).glob(f"*/{output_name}")
+        assert sha256(serial) == sha256(on_cluster)
 
     monkeypatch.setattr(workers, "LOADED_SOURCE", "an edited radlib")
     status, _, complaint = radlib(*arguments(table), "--scheduler", cluster)
