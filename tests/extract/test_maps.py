@@ -93,9 +93,10 @@ def test_a_scan_stored_otherwise_gets_the_same_map_in_its_own_order(scan, tmp_pa
     turned = sitk.DICOMOrient(sitk.ReadImage(tmp_path / "t2w.nii"), order)
     sitk.WriteImage(turned, tmp_path / "t2w.nii")
     assert maps(tmp_path)[0] == 0
-    difference = sitk.ReadImage(file) - expected  # ITK, as in 3D Slicer, refuses unlike grids
+    written = sitk.ReadImage(file)
+    assert written.IsSameImageGeometryAs(sitk.ReadImage(tmp_path / "t2w.nii"))
     assert np.nanmax(sitk.GetArrayFromImage(expected)) > 1
-    assert np.nanmax(np.abs(sitk.GetArrayFromImage(difference))) == 0
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(written), sitk.GetArrayFromImage(expected))
 
 
 @pytest.mark.parametrize("places", [[0], [5, 4101, 4102, 8199, 700_001], [799_999]])
@@ -154,21 +155,21 @@ def test_each_scan_is_read_once(scan, tmp_path, monkeypatch):
 
 
 def test_memory_never_holds_all_the_maps(tmp_path, monkeypatch):
-    values = np.random.default_rng(0).integers(0, 900, (1, 400, 250)).astype(np.int16)
+    values = np.random.default_rng(0).integers(0, 900, (1, 400, 100)).astype(np.int16)
     sitk.WriteImage(sitk.GetImageFromArray(values), tmp_path / "t2w.nii")
     sitk.WriteImage(sitk.GetImageFromArray(np.ones_like(values)), tmp_path / "mask.nii")
     list_cases(tmp_path, a="t2w.nii")
-    monkeypatch.setattr(map_files, "STRIP_PIXELS", 2000)
+    monkeypatch.setattr(map_files, "STRIP_PIXELS", 1000)
     monkeypatch.setattr(map_files, "BYTES_IN_MEMORY", 100)
     command = ["maps", tmp_path / "cohort.csv", "--out", tmp_path / "out", "--set", "window=3"]
     assert run(*command)[0] == 0  # loads the kernels
     tracemalloc.start()
     try:
-        assert "Wrote 25 maps" in run(*command)[1]
+        assert "Wrote 103 maps" in run(*command)[1]
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 25 * values.size * 4
+    assert peak < 103 * values.size * 4
 
 
 def test_another_cohort_joins_a_folder_only_with_the_same_settings(scan, tmp_path):
