@@ -76,7 +76,7 @@ def page(cases: Sequence[Findings], table: pd.DataFrame, schema: Schema, found: 
         _introduction(cases, table, schema),
         FOUND_MASKS if found else "",
         '<nav><input type="search" aria-label="Search the cases" '
-        'placeholder="Search ids, sites, paths and reasons">',
+        'placeholder="Search by id, path or reason">',
         f"<output></output>{''.join(links)}</nav>",
         *sections,
         f"<script>{script}</script></html>",
