@@ -95,7 +95,7 @@ def _read_mask(case: Case, column: str, plan: Plan) -> sitk.Image:
     """The measured mask's one label, or all the labels of any other mask, as 0 and 1."""
     takes_every_label = column == "tumours" or getattr(plan.settings, "each_label", False)
     if column == plan.region and not takes_every_label:
-        label = getattr(plan.settings, "label", None)
+        label = plan.label
         if plan.label_column and case.has(plan.label_column):
             label = to_number(case.text(plan.label_column))
         return case.mask(column, label=label)

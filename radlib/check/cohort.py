@@ -127,7 +127,7 @@ def _make_plan(cohort: Cohort, recipe_name: str | None, given: Mapping[str, Any]
     masks = [name for name in cohort.schema.masks if name not in chosen_images]
     lesions = [name for name in masks if name not in ANATOMY_COLOURS]
     if "mask" in given:
-        region: str | None = tidy_header(settings.mask)
+        region: str | None = tidy_header(_of_first_image(settings.mask))
     else:
         region = next((name for name in ("mask", "tumours", *lesions) if name in lesions), None)
 
@@ -148,10 +148,16 @@ def _make_plan(cohort: Cohort, recipe_name: str | None, given: Mapping[str, Any]
         required=tuple(required),
         colours=colours,
         region=region,
+        label=_of_first_image(getattr(settings, "label", None)),
         label_column=cohort.schema.mask_label,
         recipe=recipe if recipe_name else None,
         settings=settings,
     )
+
+
+def _of_first_image(setting: Any) -> Any:
+    """A setting's one value, or its first if it has one for each image."""
+    return setting[0] if isinstance(setting, tuple) else setting
 
 
 def _refusals(cohort: Cohort, recipe_name: str, given: Mapping[str, Any]) -> dict[str, str]:

@@ -28,8 +28,10 @@ class Plan:
         The columns of masks, and the colour in which each is drawn.
     region : str or None
         The mask that is measured, if the table has one.
+    label : float or None
+        The label to take from that mask.
     label_column : str or None
-        The column that picks each case's label in that mask.
+        The column that picks each case's own label instead.
     recipe : Recipe or None
         The recipe whose own masks are shown.
     settings : dataclass or None
@@ -40,6 +42,7 @@ class Plan:
     required: tuple[str, ...]
     colours: dict[str, str]
     region: str | None
+    label: float | None
     label_column: str | None
     recipe: Recipe | None
     settings: Any

@@ -31,7 +31,15 @@ FLOAT_BYTES = np.dtype(np.float32).itemsize
 
 @checked
 class Settings(Source):
-    """The settings of ``radlib maps``: the source's, and those of `radlib.feature_maps`."""
+    """The settings of ``radlib maps``: the source's, and those of `radlib.feature_maps`.
+
+    Attributes
+    ----------
+    window, bins, stride, families, aggregation, lowest, highest, distance, partners
+        As in `radlib.feature_maps`.
+    quantise : {"region", "image", "window", "none"}
+        How intensities become grey levels. By default the bins span the values under the mask.
+    """
 
     window: Annotated[int, Field(ge=1, le=255)] = 5
     bins: int = 32
@@ -80,7 +88,7 @@ def write_image_maps(
     mask = region_on(image, case, settings)
     values = sitk.GetArrayViewFromImage(image)
     inside = sitk.GetArrayViewFromImage(mask).view(bool)
-    n_voxels = np.count_nonzero(inside)
+    n_voxels = int(np.count_nonzero(inside))
     if (size := len(files) * n_voxels) > MAX_VALUES:
         raise ValueError(f"The maps need {size:,} values, of {MAX_VALUES:,}. Set fewer families.")
 
@@ -91,7 +99,7 @@ def write_image_maps(
             for row, name in enumerate(files):
                 collected.seek((row * n_voxels + n_done) * FLOAT_BYTES)
                 collected.write(maps[name][region].astype(np.float32).tobytes())
-            n_done += np.count_nonzero(region)
+            n_done += int(np.count_nonzero(region))
 
         places, order = _stored_places(inside, stored)
         collected.seek(0)
@@ -128,7 +136,7 @@ def _with_margin(start: int, stop: int, settings: Settings) -> slice:
     return slice(start - start % settings.stride, stop + settings.margin)
 
 
-def _bin_range(values: np.ndarray, region: np.ndarray, settings: Settings) -> dict[str, float]:
+def _bin_range(values: np.ndarray, region: np.ndarray, settings: Settings) -> dict[str, Any]:
     """The ends of the bins, which every strip must share."""
     if settings.quantise in ("window", "none"):
         return {}

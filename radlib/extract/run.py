@@ -136,7 +136,6 @@ def run_extraction(
     jobs: int | None = None,
     scheduler: str | None = None,
     keep: Collection[str] = (),
-    track: object = None,  # the study still passes it
 ) -> Extraction:
     """Do the work of `extract`, and also return what the table was made from.
 

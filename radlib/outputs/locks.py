@@ -38,6 +38,11 @@ def lock_folder(folder: Path) -> Iterator[None]:
     folder : Path
         The folder. It is made if it is missing.
 
+    Yields
+    ------
+    None
+        Nothing.
+
     Raises
     ------
     FolderInUseError
