@@ -33,12 +33,16 @@ FLOAT_BYTES = np.dtype(np.float32).itemsize
 class Settings(Source):
     """The settings of ``radlib maps``: the source's, and those of `radlib.feature_maps`.
 
-    Attributes
+    Parameters
     ----------
-    window, bins, stride, families, aggregation, lowest, highest, distance, partners
-        As in `radlib.feature_maps`.
-    quantise : {"region", "image", "window", "none"}
+    images, modality, mask, label, move_mask, n4, normalise, landmarks : object, optional
+        Which images and masks are read, and how they are prepared, as in the ``ibsi`` recipe.
+    window, bins, stride : int, optional
+        The side of the window, the number of grey levels and the step between windows.
+    quantise : {"region", "image", "window", "none"}, default "region"
         How intensities become grey levels. By default the bins span the values under the mask.
+    families, aggregation, lowest, highest, distance, partners : object, optional
+        As in `radlib.feature_maps`.
     """
 
     window: Annotated[int, Field(ge=1, le=255)] = 5
