@@ -26,7 +26,7 @@ from radlib.extract.run import run_extraction
 from radlib.outputs import check_replaceable, lock_folder, output_files
 from radlib.recipes.recipe import find_recipe
 from radlib.recipes.settings import make_settings
-from radlib.recipes.sources import KNOWN_IMAGES
+from radlib.recipes.sources import choose_images
 
 OTHER_MASK_COLOURS = ("#b2f252", "#b197fc", "#3bf0ff", "#ffffff")
 
@@ -136,7 +136,10 @@ def _make_plan(cohort: Cohort, recipe_name: str | None, given: Mapping[str, Any]
         raise ValueError(f"{cohort.name} names no images. Its columns: {', '.join(cohort.table)}.")
     if not cohort.cases:
         raise ValueError(f"No case of {cohort.name} is left to check.")
-    required = chosen_images or [name for name in (*KNOWN_IMAGES, *images) if name in images][:1]
+    try:
+        required, _notes = choose_images(cohort, tuple(chosen_images), region or ())
+    except ValueError:  # `extract` would ask which to measure, but all of them can be checked
+        required = tuple(chosen_images)
 
     colours = {region: LESION_COLOUR} if region else {}
     spare_colours = cycle(OTHER_MASK_COLOURS)
@@ -145,7 +148,7 @@ def _make_plan(cohort: Cohort, recipe_name: str | None, given: Mapping[str, Any]
             colours[name] = ANATOMY_COLOURS.get(name) or next(spare_colours)
     return Plan(
         images=tuple(images),
-        required=tuple(required),
+        required=required,
         colours=colours,
         region=region,
         label=_of_first_image(getattr(settings, "label", None)),

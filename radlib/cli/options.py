@@ -1,11 +1,8 @@
-"""Options and progress bars that several commands share."""
+"""Options that several commands share."""
 
-from collections.abc import Iterable, Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
-
-from radlib import progress
 
 DATA = Option(envvar="RADLIB_DATA", metavar="DIR", help="The folder of public datasets.")
 Force = Annotated[
@@ -29,11 +26,6 @@ SiteColumn = Annotated[
     str | None,
     Option("--site", metavar="COLUMN", help="The column of sites, if it is not site; or none."),
 ]
-
-
-def track(items: Iterable[Any], total: int | None = None) -> Iterator[Any]:
-    """A progress bar on stderr."""
-    return progress.track(items, total=total)
 
 
 def pairs(items: list[str] | None, option: str) -> dict[str, str]:

@@ -89,7 +89,7 @@ def write_image_maps(
     """
     stored = case.image(column, stored=True)
     image = normalised(as_scanned(stored), column, settings)
-    mask = region_on(image, case, settings)
+    mask = region_on(image, case, settings, column)
     values = sitk.GetArrayViewFromImage(image)
     inside = sitk.GetArrayViewFromImage(mask).view(bool)
     n_voxels = int(np.count_nonzero(inside))

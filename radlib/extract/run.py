@@ -181,12 +181,15 @@ def run_extraction(
     notes = [*notes, *(f"The cohort's {old} is kept as {new}." for old, new in renamed.items())]
     case_of_row = pd.RangeIndex(len(rows.counts)).repeat(rows.counts)
     own = own.iloc[case_of_row].rename(columns=renamed).reset_index(drop=True)
+    table = pd.concat([own, features], axis=1)
+    if recipe.review:
+        notes += recipe.review(table, settings)
     return Extraction(
         cohort=cohort,
         recipe=name,
         settings=asdict(settings),
         notes=notes,
-        table=pd.concat([own, features], axis=1),
+        table=table,
         features=list(features),
         inputs=inputs,
         reused=reused,

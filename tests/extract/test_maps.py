@@ -14,6 +14,7 @@ from radlib.imaging.grids import image_like
 from radlib.imaging.read import read_image
 from radlib.imaging.sparse_nifti import write_sparse
 from radlib.outputs import lock_folder
+from tests import base_case
 from tests.command_line import radlib as run
 
 NAMES = ["stat_mean", "cm_contrast"]
@@ -62,6 +63,7 @@ def list_cases(folder, **images):
 @pytest.mark.parametrize(
     "settings",
     [
+        {},
         {"quantise": "image"},
         {"quantise": "image", "window": 7, "stride": 4},
         {"quantise": "window"},
@@ -217,3 +219,12 @@ def test_a_folder_that_another_run_owns_is_refused(scan, tmp_path, command):
         status, _, complaint = other_thread.submit(run, *arguments).result()
     assert status == 1 and "Another run" in complaint
     assert not list((tmp_path / "out").glob("[!.]*"))
+
+
+def test_each_image_may_have_its_own_mask(table):
+    base_case.written(np.pad(np.ones((2, 2, 2), "u1"), 2), table.parent / "core.nii")
+    table.write_text("case_id,t2w,adc,mask,core\na,t2w0.nii,adc0.nii,mask.nii,core.nii")
+    assert maps(table.parent, "--set", "images=t2w,adc", "--set", "mask=mask,core")[0] == 0
+    files = (table.parent / "out/a").glob("*_stat_mean.nii.gz")
+    sizes = {file.name[:3]: np.isfinite(nibabel.load(file).get_fdata()).sum() for file in files}
+    assert sizes == {"t2w": base_case.REGION.sum(), "adc": 8}

@@ -67,7 +67,7 @@ def test_an_edited_image_is_measured_again_even_with_its_old_size_and_time(measu
     assert found["mean"].iloc[3] == NOISE.mean()
 
 
-def test_a_mended_label_is_shown_without_measuring_again(measured, table):
+def test_a_corrected_label_is_shown_without_measuring_again(measured, table):
     measured()
     table.write_text(table.read_text().replace("d,4", "d,5"))
     calls, found = measured()
@@ -139,10 +139,10 @@ def test_a_fault_common_to_all_cases_is_said_once(table, use):
 
 def test_several_rows_a_case_notes_and_a_name_that_the_cohort_has_too(table, use):
     use(
-        lambda case, how: [
-            {"isup": how.gain, "slice": np.int64(at)} for at in range(int(case.text("isup")))
+        lambda case, settings: [
+            {"isup": settings.gain, "slice": np.int64(at)} for at in range(int(case.text("isup")))
         ],
-        prepare=lambda cohort, how: (Settings(gain=len(cohort.cases)), ["Prepared."]),
+        prepare=lambda cohort, settings: (Settings(gain=len(cohort.cases)), ["Prepared."]),
     )
     found = extract(read_cohort(table), "jim")
     assert found.cohort_isup.tolist() == [1, 2, 2, 3, 3, 3, 4, 4, 4, 4]
@@ -152,6 +152,18 @@ def test_several_rows_a_case_notes_and_a_name_that_the_cohort_has_too(table, use
         "features": ["isup", "slice"],
         "notes": ["Prepared.", "The cohort's isup is kept as cohort_isup."],
     }
+
+
+def test_a_recipe_reviews_the_finished_table(table, monkeypatch):
+    def review(features, settings):
+        return [f"{features.case_id[features.grade.idxmax()]} is highest."]
+
+    def measure(case, settings):
+        return {"grade": float(case.text("isup"))}
+
+    recipe = Recipe("jim", Settings, (), measure, review=review)
+    monkeypatch.setattr(run, "find_recipe", lambda name: recipe)
+    assert extract(read_cohort(table), "jim").attrs["notes"] == ["d is highest."]
 
 
 def test_cases_may_differ_in_their_columns(table, use):
