@@ -128,12 +128,12 @@ def extraction(study: Study) -> str:
             "Every feature was measured again in a mask whose border was moved at random within "
             f"each slice, with a standard deviation of {settings.perturb_mm:g} mm."
         )
-    if settings.nyul_images():
+    if any(settings.of_image(settings.normalise, image) == "nyul" for image in settings.images):
         sentences.append(
             "The Nyul scale was learned once from the training scans, without labels, and not "
             "again in each fold."
         )
-    return " ".join(filter(None, sentences))
+    return " ".join(sentences)
 
 
 def characteristics(sets: Mapping[str, Cases]) -> pd.DataFrame:
