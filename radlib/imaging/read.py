@@ -344,6 +344,25 @@ def drawn_on(mask: Path | str, images: Mapping[str, Path | str]) -> list[str]:
     return same_series or same_frame or unknown
 
 
+def lacks_position(path: Path | str) -> bool:
+    """Test from the headers whether a path is a 2D DICOM image with no position.
+
+    The mask of such an image, a mammogram for example, takes its spacing from the image. So it has
+    its true size only if it is read with the image as `like`.
+
+    Parameters
+    ----------
+    path : Path or str
+        An image, as for `read_image`.
+
+    Returns
+    -------
+    bool
+        False for any other image, and for a file that cannot be read.
+    """
+    return any(frame.kind == "planar" for frame in _image_header(path).frames)
+
+
 def _image_header(path: Path | str) -> DicomSeries:
     """The header of one file of the chosen DICOM image. It is blank for any other format."""
     source, choice = split_choice(path)

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from PIL import Image
 
 import radlib
-from radlib.imaging.read import read_grid, read_image, read_mask, read_series
+from radlib.imaging.read import lacks_position, read_grid, read_image, read_mask, read_series
 from tests.base_case import voxels, written
 from tests.dicom_writer import add_palette, header, item, save
 
@@ -87,6 +87,7 @@ def region(x, y, x_unit=3):
 def test_a_dicom_image_with_no_position_is_one_slice(tmp_path, modality, elements, spacing):
     folder = save([planar(modality, **elements)], tmp_path / "scan")
     Image.fromarray(INSIDE).save(tmp_path / "mask.png")
+    assert lacks_position(folder) and not lacks_position(tmp_path / "mask.png")
     image = read_image(folder)
     np.testing.assert_array_equal(voxels(image), GREY[None])
     mask = read_mask(tmp_path / "mask.png", image)
