@@ -251,12 +251,16 @@ class Case:
         return x, y, z
 
     def _grid(self, mask_column: str, like: sitk.Image | None) -> sitk.Image | None:
-        """An RTSTRUCT has no grid of its own, so it takes that of the series that it refers to."""
-        if like is not None or not read.holds_outlines(self.path(mask_column)):
+        """The image that places a mask which has no grid or no coordinates of its own."""
+        if like is not None:
             return like
         images = {
             c: self.path(c) for c in self.image_columns if c not in SERIES_COLUMNS and self.has(c)
         }
+        if not read.holds_outlines(self.path(mask_column)):
+            # The mask of a mammogram is a plain picture.
+            planar = [column for column, path in images.items() if read.lacks_position(path)]
+            return self.image(planar[0]) if len(planar) == 1 else None
         columns = read.drawn_on(self.path(mask_column), images)
         if images and not columns:
             raise ValueError(f"It was drawn on another examination than {' and '.join(images)}.")

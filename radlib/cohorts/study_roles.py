@@ -278,7 +278,7 @@ def _choose_volume(
     numeric = [*table.numeric_columns(), *train.table.select_dtypes("number")]
     numeric = [name for name in dict.fromkeys(numeric) if name not in taken]
     of_regions = region_volumes(name for name in numeric if name in table.table)
-    if isinstance(table.provenance.get("settings", {}).get("mask"), str):
+    if len(set(np.ravel(table.provenance.get("settings", {}).get("mask", [])))) == 1:
         of_regions = of_regions[:1]  # radlib measured one mask in each of the images
     of_regions = table.table[of_regions].T.drop_duplicates().index.tolist()
     candidates = of_regions or [name for name in numeric if name in VOLUME_COLUMNS]

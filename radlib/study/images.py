@@ -91,6 +91,7 @@ def suited_settings(
     defaults = {
         "normalise": methods if len(set(methods)) > 1 else methods[0],
         "spacing": _common_spacing(scans),
+        "align": "region",  # a grid that is centred on the scan would move with its field of view
         "families": "all",
         "move_mask": len(images) > 1,
         "perturb_mm": PERTURB_MM,

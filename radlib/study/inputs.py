@@ -24,6 +24,7 @@ from radlib.cohorts.workers import open_workers
 from radlib.study import images
 from radlib.study.cases import Cases
 from radlib.study.clinical import Scale, clinical_terms
+from radlib.study.format_1 import measured_otherwise
 from radlib.study.scans import Scans, TrainingScans, survey, unlike
 
 LOG = "log "
@@ -150,12 +151,7 @@ def measure_as(
     scans = survey(cohort, list(inputs.scans))
     reasons = unlike(scans, inputs.scans)
     if inputs.schema is None:
-        reasons += [
-            f"{case_id}: {column} is PET, which is now read in SUV. Run the study again."
-            for column, by_case in scans.items()
-            for case_id, scan in by_case.items()
-            if scan.modality == "pet"
-        ]
+        reasons += measured_otherwise(cohort, scans, inputs.settings)
     refuse("The model was not made for these images", reasons)
     measured, _ = images.measure(cohort, inputs.settings | {"perturb_mm": 0})
     return measured, scans
