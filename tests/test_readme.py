@@ -4,7 +4,7 @@ import re
 import pytest
 
 from radlib.folders import source_folder
-from radlib.report.claims import sentence
+from radlib.report.claims import summarise_paper
 from radlib.report.papers import chapters
 
 README = (source_folder() / "README.md").read_text(encoding="utf-8")
@@ -20,7 +20,7 @@ def test_the_example_runs():
 
 @pytest.mark.parametrize("chapter", chapters())
 def test_each_papers_sentence_is_the_ledgers(chapter):
-    assert sentence(chapter) in " ".join(README.split())
+    assert summarise_paper(chapter) in " ".join(README.split())
 
 
 def test_each_speed_is_a_recorded_one():

@@ -257,7 +257,7 @@ class Case:
         images = {
             c: self.path(c) for c in self.image_columns if c not in SERIES_COLUMNS and self.has(c)
         }
-        if not read.holds_outlines(self.path(mask_column)):
+        if not read.is_rtstruct(self.path(mask_column)):
             # The mask of a mammogram is a plain picture.
             planar = [column for column, path in images.items() if read.lacks_position(path)]
             return self.image(planar[0]) if len(planar) == 1 else None

@@ -1,3 +1,4 @@
+from . import nyul
 from .bias import bias_field, correct_bias
 from .box import mask_centre
 from .dce import choose_frames, gland_curve, relative_enhancement
@@ -24,6 +25,7 @@ __all__ = [
     "largest_gap",
     "lowest_b",
     "mask_centre",
+    "nyul",
     "perturbed",
     "read_image",
     "read_labels",

@@ -404,7 +404,7 @@ def dicom_files(path: Path | str) -> list[str]:
     return list(dict.fromkeys(frame.file for stack in stacks for frame in stack))
 
 
-def holds_outlines(path: Path | str) -> bool:
+def is_rtstruct(path: Path | str) -> bool:
     """Test whether a mask is an RTSTRUCT, which can be read only on an image's grid.
 
     Parameters

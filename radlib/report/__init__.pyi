@@ -3,13 +3,13 @@ from .claims import claims_table, draw_headlines, summarise_paper
 from .examination import real_examination
 from .files import out_folder, output_file, source_folder, versions
 from .findings import HEADLINE_CAPTION, Findings
-from .ledger import CSV_COLUMNS, read_ledger
+from .ledger import LEDGER_COLUMNS, read_ledger
 from .lessons import (
     against,
     as_text,
     draw_counts,
     draw_grid,
-    draw_readings,
+    draw_variants,
     interval,
     listed,
     side_by_side,
@@ -22,8 +22,8 @@ from .style import COLOURS, use_style
 
 __all__ = [
     "COLOURS",
-    "CSV_COLUMNS",
     "HEADLINE_CAPTION",
+    "LEDGER_COLUMNS",
     "OWN_DATA",
     "PLAIN",
     "PUBLISHED",
@@ -41,7 +41,7 @@ __all__ = [
     "draw_counts",
     "draw_grid",
     "draw_headlines",
-    "draw_readings",
+    "draw_variants",
     "escape",
     "interval",
     "listed",

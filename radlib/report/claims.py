@@ -228,9 +228,6 @@ def summarise_paper(chapter: str) -> str:
     return f"{text}."
 
 
-sentence = summarise_paper  # until the notebooks have moved
-
-
 def draw_headlines(rows: pd.DataFrame) -> Figure:
     """Draw each headline claim, with the paper's number above ours and a dotted line at chance.
 

@@ -12,8 +12,8 @@ from radlib.report.records import OWN, Finding, Record, find_record
 from radlib.report.verdicts import published_interval, verdict
 
 # The columns of the published file ledger.csv, and those that only the pages use.
-CSV_COLUMNS = ["claim", "published", "ours", "low", "high", "cohort", "n", "verdict"]
-CSV_COLUMNS += ["text", "headline", "why"]
+LEDGER_COLUMNS = ["claim", "published", "ours", "low", "high", "cohort", "n", "verdict"]
+LEDGER_COLUMNS += ["text", "headline", "why"]
 _PAGE_COLUMNS = ["chapter", "label", "where", "rule", "chance", "theirs", "figure"]
 _PAGE_COLUMNS += ["record", "notebook", "data"]
 
@@ -92,7 +92,7 @@ def read_ledger(
     Returns
     -------
     pandas.DataFrame
-        A row for each claim. The first columns are `CSV_COLUMNS`, which ledger.csv publishes:
+        A row for each claim. The first columns are `LEDGER_COLUMNS`, which ledger.csv publishes:
 
         - ``claim``: the paper's name and the claim's id, joined by a dot.
         - ``published``: the paper's number.
@@ -129,8 +129,5 @@ def read_ledger(
             }
             row |= judge(claim, records.get(claim.record), manifest.cohorts, own=is_own)
             rows.append(row)
-    table = pd.DataFrame(rows, columns=CSV_COLUMNS + _PAGE_COLUMNS)
+    table = pd.DataFrame(rows, columns=LEDGER_COLUMNS + _PAGE_COLUMNS)
     return table.astype({"n": "Int64", "ours": float, "low": float, "high": float})
-
-
-ledger = read_ledger  # until the notebooks have moved

@@ -85,7 +85,7 @@ def draw_counts(ax: Axes, counts: ArrayLike, *, rows: str, columns: str, title: 
     ax.set(xticks=range(1, width + 1), yticks=range(1, height + 1), xlabel=columns, ylabel=rows)
 
 
-def draw_readings(ax: Axes, results: pd.Series) -> pd.Series:
+def draw_variants(ax: Axes, results: pd.Series) -> pd.Series:
     """Draw the lower half of a specification curve, which shows the options of each variant.
 
     A variant is one way to fill in the choices that a paper leaves open. The plot has a column for
@@ -108,10 +108,10 @@ def draw_readings(ax: Axes, results: pd.Series) -> pd.Series:
     --------
     >>> import pandas as pd
     >>> from matplotlib.figure import Figure
-    >>> from radlib.report import draw_readings
+    >>> from radlib.report import draw_variants
     >>> variants = pd.MultiIndex.from_product([[16, 32], ["2D", "3D"]], names=["Bins", "Texture"])
     >>> aucs = pd.Series([0.7, 0.6, 0.8, 0.65], variants)
-    >>> draw_readings(Figure().add_subplot(), aucs).tolist()
+    >>> draw_variants(Figure().add_subplot(), aucs).tolist()
     [0.6, 0.65, 0.7, 0.8]
     """
     # Ties are shuffled, or the order of the list would look like an effect.

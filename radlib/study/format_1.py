@@ -40,7 +40,9 @@ def measured_otherwise(cohort: Cohort, scans: Scans, settings: Mapping[str, Any]
     ]
 
 
-def _changes(case: Case, column: str, scan: ScanFacts, settings: Mapping[str, Any]) -> Iterator[str]:
+def _changes(
+    case: Case, column: str, scan: ScanFacts, settings: Mapping[str, Any]
+) -> Iterator[str]:
     in_3d = settings["aggregation"].startswith("3d")
     spacing = settings["spacing"]
     if scan.modality == "pet":

@@ -5,7 +5,7 @@ import pytest
 
 from radlib.build import build_book, copy_source
 from radlib.folders import source_folder
-from radlib.report.ledger import ledger
+from radlib.report.ledger import read_ledger
 
 pytestmark = pytest.mark.slow
 
@@ -30,6 +30,6 @@ def test_the_manuals_fifth_study_reaches_the_ledger(tmp_path, data, monkeypatch)
 
     monkeypatch.setenv("RADLIB_SOURCE", str(source))
     monkeypatch.setenv("RADLIB_OUT", str(out))
-    (row,) = ledger("fifth").itertuples()
+    (row,) = read_ledger("fifth").itertuples()
     assert (row.claim, row.n) == ("fifth.auc", 109)  # the cohort's graded lesions
     assert row.verdict in ("consistent", "differs", "inconclusive")

@@ -21,9 +21,9 @@ print(record and record.parameters)
 LEDGER = """
 from radlib.folders import out_folder
 from radlib.outputs import output_file
-from radlib.report.ledger import CSV_COLUMNS, ledger
+from radlib.report.ledger import LEDGER_COLUMNS, read_ledger
 with output_file(out_folder() / "ledger.csv") as draft:
-    ledger()[CSV_COLUMNS].to_csv(draft, index=False)
+    read_ledger()[LEDGER_COLUMNS].to_csv(draft, index=False)
 """
 PLAN = """
 [paper_counts]

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from radlib.omics.tables import public_tumours
+from radlib.omics import public_tumours
 
 RSEM = "prad_tcga/data_mrna_seq_v2_rsem.txt"
 FILES = {

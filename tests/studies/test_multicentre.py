@@ -7,7 +7,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from radlib.build import run_notebook
 from radlib.report import recorded
-from radlib.report.ledger import ledger
+from radlib.report.ledger import read_ledger
 from tests.studies.cells import run_page, run_twice
 
 pytestmark = pytest.mark.slow
@@ -109,7 +109,7 @@ def test_the_findings_page_shows_ones_own_run():
 
 
 def test_the_ledger_judges_only_what_the_cohorts_can_test():
-    verdict = ledger("multicentre").set_index("claim").verdict
+    verdict = read_ledger("multicentre").set_index("claim").verdict
     assert verdict["multicentre.auc_filtered"] == "new"
     assert verdict["multicentre.accuracy_all"] == "untested"
     assert set(verdict.filter(regex="rho_|_correlates|_differs?$")) == {"inconclusive"}

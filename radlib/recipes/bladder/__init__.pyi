@@ -1,7 +1,7 @@
 from .features import FEATURES, MAPS, maps_at, readable
 from .recipe import RECIPE
 from .scale import learn_scale, save_scale
-from .segmentation import outline
+from .segmentation import segment
 from .settings import Settings
 from .small_windows import window_features
 
@@ -12,8 +12,8 @@ __all__ = [
     "Settings",
     "learn_scale",
     "maps_at",
-    "outline",
     "readable",
     "save_scale",
+    "segment",
     "window_features",
 ]

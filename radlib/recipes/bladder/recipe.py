@@ -13,7 +13,7 @@ from radlib.imaging.grids import image_like, resample_like
 from radlib.imaging.resegment import box_around
 from radlib.recipes.bladder.features import FEATURES, feature_rows
 from radlib.recipes.bladder.scale import learn_scale, save_scale
-from radlib.recipes.bladder.segmentation import Bladder, given_masks, outline, variant_shells
+from radlib.recipes.bladder.segmentation import Bladder, given_masks, segment, variant_shells
 from radlib.recipes.bladder.settings import Settings
 from radlib.recipes.bladder.shells import LUMEN, SECTORS, SHELLS, WALL
 from radlib.recipes.recipe import Found, Recipe, Row
@@ -114,7 +114,7 @@ def find(case: Case, settings: Settings) -> Found:
     if not labels:
         return Found({})
 
-    bladder = outline(case, settings)
+    bladder = segment(case, settings)
     t2w = case.image("t2w")
     masks = {}
     for name, label in labels.items():
@@ -145,7 +145,7 @@ def measure(case: Case, settings: Settings) -> list[Row]:
         raise ValueError(f"measure needs a Scale, which prepare gives it, not {settings.scale!r}.")
     if _may_miss_a_tumour(case, settings):
         raise ValueError(NEEDS_TUMOUR_MASK)
-    bladder = outline(case, settings)
+    bladder = segment(case, settings)
     if bladder.refusal and settings.list_refused:
         return [{"refused": bladder.refusal}]
     if bladder.refusal:

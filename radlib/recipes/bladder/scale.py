@@ -13,7 +13,7 @@ from radlib.cohorts.runner import FailedCasesError, explain, run_cases
 from radlib.folders import out_folder
 from radlib.imaging import nyul
 from radlib.outputs import whole_file
-from radlib.recipes.bladder.segmentation import outline
+from radlib.recipes.bladder.segmentation import segment
 from radlib.recipes.bladder.settings import Settings
 
 
@@ -70,7 +70,7 @@ def learn_scale(
 
 def _landmarks(case: Case, settings: Settings) -> np.ndarray:
     """Give the percentiles about a case's bladder after N4, or raise why it has none."""
-    bladder = outline(case, settings)
+    bladder = segment(case, settings)
     if bladder.refusal:
         raise ValueError(bladder.refusal_message)
     return nyul.landmarks_of(bladder.corrected())

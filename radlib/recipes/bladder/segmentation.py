@@ -80,7 +80,7 @@ class Bladder:
         return sitk.GetArrayFromImage(correct_bias(self.scan))
 
 
-def outline(case: Case, settings: Settings) -> Bladder:
+def segment(case: Case, settings: Settings) -> Bladder:
     """Segment a case's bladder into shells and sectors.
 
     The lumen is the case's ``lumen`` mask, or else the inside of its ``wall`` mask. With neither,
@@ -104,7 +104,7 @@ def outline(case: Case, settings: Settings) -> Bladder:
     >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import bladder_phantom
     >>> case = read_cohort(bladder_phantom(patients=2)).cases[0]
-    >>> bladder = outline(case, Settings())
+    >>> bladder = segment(case, Settings())
     >>> np.unique(bladder.shells).tolist(), int(bladder.sectors.max())
     ([0, 1, 2, 3], 8)
     """

@@ -2,7 +2,7 @@ from . import histology, mrdi
 from .feature_names import FEATURES, IMAGES, MAPS, PAPER_LINKED, STATISTICS, TEXTURES, readable
 from .maps import compute_maps
 from .recipe import RECIPE
-from .scans import adc_map, gather, gland_mask, lesion_mask, sample_on
+from .scans import adc_map, gather_scans, gland_mask, lesion_mask, sample_on
 from .settings import Settings
 from .slices import per_patient, summarise
 
@@ -17,7 +17,7 @@ __all__ = [
     "Settings",
     "adc_map",
     "compute_maps",
-    "gather",
+    "gather_scans",
     "gland_mask",
     "histology",
     "lesion_mask",

@@ -156,7 +156,7 @@ def landmark_errors(
     return np.array(errors)
 
 
-def fill_outline(contour: ArrayLike, like: sitk.Image, slice_number: int) -> sitk.Image:
+def fill_contour(contour: ArrayLike, like: sitk.Image, slice_number: int) -> sitk.Image:
     """Turn a contour on one slice into a mask.
 
     Parameters
@@ -176,7 +176,7 @@ def fill_outline(contour: ArrayLike, like: sitk.Image, slice_number: int) -> sit
     Examples
     --------
     >>> square = [(0.5, 0.5), (3.5, 0.5), (3.5, 3.5), (0.5, 3.5)]
-    >>> mask = fill_outline(square, sitk.Image((5, 5, 1), sitk.sitkUInt8), slice_number=0)
+    >>> mask = fill_contour(square, sitk.Image((5, 5, 1), sitk.sitkUInt8), slice_number=0)
     >>> int(sitk.GetArrayFromImage(mask).sum())
     9
     """

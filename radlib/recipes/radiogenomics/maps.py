@@ -15,7 +15,7 @@ def compute_maps(scans: Scans, settings: Settings) -> dict[str, np.ndarray]:
     Parameters
     ----------
     scans : Scans
-        A case's images about a region, from `gather`.
+        A case's images about a region, from `gather_scans`.
     settings : Settings
         The window, the stride and the number of grey levels.
 
@@ -29,9 +29,9 @@ def compute_maps(scans: Scans, settings: Settings) -> dict[str, np.ndarray]:
     --------
     >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
-    >>> from radlib.recipes.radiogenomics import gather
+    >>> from radlib.recipes.radiogenomics import gather_scans
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
-    >>> scans = gather(case, case.mask("mask"), Settings())
+    >>> scans = gather_scans(case, case.mask("mask"), Settings())
     >>> maps = compute_maps(scans, Settings())
     >>> len(maps), maps["t2w_cm_contrast"].shape == scans.inside.shape
     (183, True)

@@ -161,7 +161,7 @@ def adc_map(case: Case, settings: Settings) -> sitk.Image:
     return fit_adc(Series(volumes, dwi.values[used]))
 
 
-def gather(case: Case, region: sitk.Image, settings: Settings) -> Scans:
+def gather_scans(case: Case, region: sitk.Image, settings: Settings) -> Scans:
     """Bring a case's four images and its enhancement curves to the T2W grid, about a region.
 
     The gland's mean curve chooses the wash-in and peak frames of the DCE series. The sequences are
@@ -186,7 +186,7 @@ def gather(case: Case, region: sitk.Image, settings: Settings) -> Scans:
     >>> from radlib.cohorts import read_cohort
     >>> from radlib.cohorts.phantoms import perfusion_phantom
     >>> case = read_cohort(perfusion_phantom(patients=1)).cases[0]
-    >>> scans = gather(case, lesion_mask(case, Settings()), Settings())
+    >>> scans = gather_scans(case, lesion_mask(case, Settings()), Settings())
     >>> list(scans.images), len(scans.times)
     (['t2w', 'adc', 'washin', 'peak'], 36)
     """

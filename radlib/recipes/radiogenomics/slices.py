@@ -7,7 +7,7 @@ from radlib.cohorts.case import Case
 from radlib.recipes.radiogenomics import mrdi
 from radlib.recipes.radiogenomics.feature_names import FEATURES, MAPS, STATISTICS
 from radlib.recipes.radiogenomics.maps import compute_maps
-from radlib.recipes.radiogenomics.scans import gather, lesion_mask
+from radlib.recipes.radiogenomics.scans import gather_scans, lesion_mask
 from radlib.recipes.radiogenomics.settings import Settings
 from radlib.recipes.recipe import Row
 
@@ -75,7 +75,7 @@ def measure(case: Case, settings: Settings) -> list[Row]:
     """
     if not case.has("mask"):
         return [dict.fromkeys([*ABOUT, *FEATURES], np.nan)]
-    scans = gather(case, lesion_mask(case, settings), settings)
+    scans = gather_scans(case, lesion_mask(case, settings), settings)
     maps = compute_maps(scans, settings)
     dx, dy, dz = scans.grid.GetSpacing()
     rows: list[Row] = []

@@ -9,7 +9,7 @@ from radlib.cohorts.phantoms.bladder import SCANNER, draw_bladder
 from radlib.cohorts.phantoms.scanning import scan_t2w
 from radlib.cohorts.phantoms.tissues import Tissue
 from radlib.cohorts.table import read_cohort
-from radlib.recipes.bladder import Settings, outline
+from radlib.recipes.bladder import Settings, segment
 from radlib.recipes.bladder.lumen import find_lumen
 
 
@@ -125,7 +125,7 @@ def real(data):
 )
 def test_real_bladders_are_refused_for_what_they_show(real, patient, refusal):
     """What each scan shows is model-labelled, from pictures of the slices."""
-    assert re.search(refusal, outline(real[patient], Settings()).refusal)
+    assert re.search(refusal, segment(real[patient], Settings()).refusal)
 
 
 def test_three_real_slices_in_which_fat_passes_every_other_test_are_refused(real):

@@ -41,13 +41,13 @@ def cohort(tmp_path, monkeypatch):
     return write
 
 
-def outline(cohort, **settings):
-    return bladder.outline(cohort.cases[0], bladder.Settings(**settings))
+def segment(cohort, **settings):
+    return bladder.segment(cohort.cases[0], bladder.Settings(**settings))
 
 
 @pytest.mark.parametrize("outlines", ["given", "automatic"])
 def test_turning_the_scan_by_90_degrees_moves_the_sectors_by_two(cohort, outlines):
-    before, after = (outline(cohort(turns=k), outlines=outlines) for k in (0, 1))
+    before, after = (segment(cohort(turns=k), outlines=outlines) for k in (0, 1))
     assert set(before.sectors[before.tumours > 0]) == {1}
     assert set(after.sectors[after.tumours > 0]) == {3}
     moved = np.rot90(np.where(before.sectors, (before.sectors + 1) % 8 + 1, 0), -1, (1, 2))
@@ -55,13 +55,13 @@ def test_turning_the_scan_by_90_degrees_moves_the_sectors_by_two(cohort, outline
 
 
 def test_the_order_in_which_voxels_are_stored_does_not_matter(cohort):
-    np.testing.assert_array_equal(outline(cohort(stored="SAR")).sectors, outline(cohort()).sectors)
+    np.testing.assert_array_equal(segment(cohort(stored="SAR")).sectors, segment(cohort()).sectors)
 
 
 def test_a_wall_alone_gives_the_lumen_and_a_lumen_alone_a_band(cohort):
-    from_wall = outline(cohort(("t2w", "wall", "tumours")))
-    np.testing.assert_array_equal(from_wall.shells, outline(cohort()).shells)
-    band = outline(cohort(("t2w", "lumen")), wall_mm=6)
+    from_wall = segment(cohort(("t2w", "wall", "tumours")))
+    np.testing.assert_array_equal(from_wall.shells, segment(cohort()).shells)
+    band = segment(cohort(("t2w", "lumen")), wall_mm=6)
     assert np.bincount(band.shells[0, :, 40])[2:].tolist() == [12, 20]
 
 
@@ -122,7 +122,7 @@ def test_a_found_lumen_that_is_given_back_gives_the_same_shells(cohort):
     cases, given_back = cohort(("t2w", "tumours")), cohort(("t2w", "tumours", "lumen"))
     found = bladder.RECIPE.find(cases.cases[0], bladder.Settings())
     sitk.WriteImage(found.masks["lumen"], given_back.cases[0].path("lumen"))
-    np.testing.assert_array_equal(outline(given_back).shells, outline(cases).shells)
+    np.testing.assert_array_equal(segment(given_back).shells, segment(cases).shells)
     assert not bladder.RECIPE.find(given_back.cases[0], bladder.Settings()).masks
 
 

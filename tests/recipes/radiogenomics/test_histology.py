@@ -5,7 +5,7 @@ import SimpleITK as sitk
 from radlib.recipes.radiogenomics.histology import (
     coherent_point_drift,
     erode,
-    fill_outline,
+    fill_contour,
     landmark_errors,
 )
 
@@ -62,7 +62,7 @@ def grid(values, spacing):
 
 def test_an_outline_fills_the_pixels_whose_centres_it_holds():
     like = grid(np.zeros((2, 4, 6)), (0.5, 2, 3))
-    mask = fill_outline([(0.2, 1), (1.7, 1), (1.7, 3), (0.2, 3)], like, 1)
+    mask = fill_contour([(0.2, 1), (1.7, 1), (1.7, 3), (0.2, 3)], like, 1)
     assert np.argwhere(sitk.GetArrayFromImage(mask)).tolist() == [[1, 1, 1], [1, 1, 2], [1, 1, 3]]
 
 
