@@ -184,15 +184,9 @@ class _Code:
 
 @cache
 def _parsed(text: str) -> _Code:
-    """Parse Python code, and leave its docstrings out.
-
-    The checksum is of the syntax tree's nodes. `ast.dump` and `ast.unparse` would do, but what
-    they write changes between versions of Python.
-    """
-    words, imports, strings = [], [], []
-    nodes: list[ast.AST] = [ast.parse(text)]
-    while nodes:
-        node = nodes.pop()
+    """Parse Python code, and leave its docstrings out."""
+    tree, imports, strings = ast.parse(text), [], []
+    for node in ast.walk(tree):
         if isinstance(node, DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
             del node.body[0]
         elif isinstance(node, ast.Import):
@@ -202,19 +196,7 @@ def _parsed(text: str) -> _Code:
             imports += [(module, name.name) for name in node.names]
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
             strings.append(node.value)
-
-        words.append(type(node).__name__)
-        for field in node._fields:
-            value = getattr(node, field)
-            if value is None:  # a field that a later Python adds is None or an empty list
-                continue
-            for item in value if isinstance(value, list) else [value]:
-                if isinstance(item, ast.AST):
-                    words.append(field)
-                    nodes.append(item)
-                else:
-                    words.append(f"{field}={item!r}")
-    return _Code(of_value(" ".join(words)), imports, strings)
+    return _Code(of_value(ast.unparse(tree)), imports, strings)
 
 
 def _files_used_by(file: str, text: str, source: Mapping[str, str]) -> list[str]:
