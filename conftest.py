@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+pytest_plugins = ["tests.rederiving"]
+
 # Taken out of the environment, so that only a test that asks for `data` meets real data.
 DATA = os.environ.get("RADLIB_DATA") and Path(os.environ["RADLIB_DATA"]).resolve()
 

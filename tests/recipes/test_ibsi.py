@@ -15,7 +15,6 @@ from radlib.extract import extract
 from radlib.extract.run import run_extraction
 from radlib.imaging.filters import responses
 from radlib.recipes.ibsi import CONFIGURATIONS, RECIPE, Settings, compare, describe, measure_region
-from radlib.report import recorded
 from radlib.texture.catalogue import FAMILIES
 
 
@@ -34,11 +33,15 @@ def test_every_reference_value_is_within_tolerance(comparison, dataset, family):
 
 
 @pytest.mark.rederives("compliance")
-def test_the_book_shows_this_comparison(comparison):
-    shown = recorded("compliance").tables["summary"]
-    assert shown["values"].sum() == len(comparison)
-    assert shown["within"].sum() == comparison["within"].sum()
-    assert shown["equal"].sum() == (comparison["rounded"] == comparison["value"]).sum()
+def test_the_book_shows_this_comparison(comparison, confirm):
+
+    def agrees(kept):
+        shown = kept.tables["summary"]
+        assert shown["values"].sum() == len(comparison)
+        assert shown["within"].sum() == comparison["within"].sum()
+        assert shown["equal"].sum() == (comparison["rounded"] == comparison["value"]).sum()
+
+    confirm(agrees)
 
 
 def test_a_value_off_in_its_third_figure_is_a_miss(data, tmp_path):

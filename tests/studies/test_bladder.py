@@ -58,15 +58,22 @@ def todays_fingerprint():
     return notebook_design("bladder")["fingerprint"]()
 
 
-@pytest.mark.rederives("bladder")
-@pytest.mark.rederives("bladder_muscle")
-@pytest.mark.parametrize("name", ["bladder", "bladder_muscle"])
-def test_todays_code_leaves_the_records_fingerprint(name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=pytest.mark.rederives(name))
+        for name in ("bladder", "bladder_muscle")
+    ],
+)
+def test_todays_code_leaves_the_records_fingerprint(name, confirm):
     """The original scans are too large for CI. The fingerprint runs every step on a phantom."""
-    record = recorded(name)
-    np.testing.assert_allclose(todays_fingerprint(), record.values["fingerprint"], rtol=1e-3)
     claims = [claim for claim in paper("bladder").claims if claim.record == name]
-    assert all(np.isfinite(record.findings[c.finding or c.id].ours) for c in claims)
+
+    def agrees(kept):
+        np.testing.assert_allclose(todays_fingerprint(), kept.values["fingerprint"], rtol=1e-3)
+        assert all(np.isfinite(kept.findings[c.finding or c.id].ours) for c in claims)
+
+    confirm(agrees)
 
 
 def test_the_reduced_copy_nearly_gives_the_records_scale_and_baseline(data):

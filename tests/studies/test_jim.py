@@ -53,25 +53,33 @@ def test_another_model_on_a_small_cohort_of_ones_own_reaches_the_findings_page(
 
 
 @pytest.mark.rederives("jim")
-def test_the_recorded_tests_and_first_splits_are_derived_again(tmp_path, data):
+def test_the_recorded_tests_and_first_splits_are_derived_again(tmp_path, data, confirm):
     kept = recorded("jim")
     fewer = {"splits": 2, "shuffles": 1}
     fresh = run_notebook("jim", kept.parameters | fewer, out=tmp_path, data=data())
-    for name in ("sizes", "tests", "histogram", "agreement"):
-        pd.testing.assert_frame_equal(fresh.tables[name], kept.tables[name], rtol=1e-5)
-    np.testing.assert_allclose(fresh.tables["singles"], kept.tables["singles"][:2], atol=0.02)
-    assert all(np.isfinite(fresh.findings[claim.id].ours) for claim in paper("jim").claims)
+
+    def agrees(kept):
+        for name in ("sizes", "tests", "histogram", "agreement"):
+            pd.testing.assert_frame_equal(fresh.tables[name], kept.tables[name], rtol=1e-5)
+        np.testing.assert_allclose(fresh.tables["singles"], kept.tables["singles"][:2], atol=0.02)
+        assert all(np.isfinite(fresh.findings[claim.id].ours) for claim in paper("jim").claims)
+
+    confirm(agrees)
 
 
 @pytest.mark.rederives("readings")
-def test_the_recorded_readings_are_derived_again(data, tmp_path, monkeypatch):
+def test_the_recorded_readings_are_derived_again(data, tmp_path, monkeypatch, confirm):
     kept = recorded("readings")
     monkeypatch.setenv("RADLIB_DATA", str(data()))
     monkeypatch.setenv("RADLIB_OUT", str(tmp_path))
     fewer = kept.parameters | {"trees": 5, "splits": 2}
     names = run_twice("readings", fewer)
-    for name, columns in (("results", ["any", "five"]), ("search", slice(None))):
-        fresh, old = (
-            table.loc[:, columns].astype(float) for table in (names[name], kept.tables[name])
-        )
-        np.testing.assert_allclose(fresh, old, rtol=1e-5)
+
+    def agrees(kept):
+        for name, columns in (("results", ["any", "five"]), ("search", slice(None))):
+            fresh, old = (
+                table.loc[:, columns].astype(float) for table in (names[name], kept.tables[name])
+            )
+            np.testing.assert_allclose(fresh, old, rtol=1e-5)
+
+    confirm(agrees)

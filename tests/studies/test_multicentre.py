@@ -117,29 +117,40 @@ def test_the_ledger_judges_only_what_the_cohorts_can_test():
 
 
 @pytest.mark.rederives("multicentre_grades")
-def test_the_recorded_table_2_is_derived_again(data, tmp_path):
+def test_the_recorded_table_2_is_derived_again(data, tmp_path, confirm):
     fresh = run_notebook("multicentre", {"cohort": "prostate-slices"}, out=tmp_path, data=data())
     assert fresh.tables["sizes"][["Low", "High"]].sum(axis=None) == 47
-    kept = recorded("multicentre_grades")
-    pd.testing.assert_frame_equal(fresh.tables["tests"], kept.tables["tests"], atol=1e-4)
+
+    def agrees(kept):
+        pd.testing.assert_frame_equal(fresh.tables["tests"], kept.tables["tests"], atol=1e-4)
+
+    confirm(agrees)
 
 
 @pytest.mark.rederives("multicentre_sites")
-def test_the_recorded_site_effects_and_baseline_are_derived_again(data, tmp_path):
+def test_the_recorded_site_effects_and_baseline_are_derived_again(data, tmp_path, confirm):
     kept = recorded("multicentre_sites")
     fewer = {"rounds": 1, "shuffles": 1, "showcase": ""}
     fresh = run_notebook("multicentre", kept.parameters | fewer, out=tmp_path, data=data())
-    pd.testing.assert_frame_equal(fresh.tables["anova"], kept.tables["anova"], atol=1e-4)
-    volume = (record.findings["auc_volume"].estimate for record in (fresh, kept))
-    np.testing.assert_allclose(*volume, atol=1e-5)
+
+    def agrees(kept):
+        pd.testing.assert_frame_equal(fresh.tables["anova"], kept.tables["anova"], atol=1e-4)
+        volume = (record.findings["auc_volume"].estimate for record in (fresh, kept))
+        np.testing.assert_allclose(*volume, atol=1e-5)
+
+    confirm(agrees)
 
 
 @pytest.mark.rederives("multicentre_preprocessing")
-def test_the_recorded_checks_of_preprocessing_are_derived_again(data, tmp_path):
+def test_the_recorded_checks_of_preprocessing_are_derived_again(data, tmp_path, confirm):
     kept = recorded("multicentre_preprocessing")
     fresh = run_notebook("multicentre", kept.parameters, out=tmp_path, data=data())
-    # Registration stops within a few tenths of a millimetre, which differ between machines.
-    pd.testing.assert_frame_equal(
-        fresh.tables["checks"], kept.tables["checks"], rtol=0.01, atol=0.2
-    )
-    assert kept.tables["checks"].Median["Error after a known move, mm"] < 1
+
+    def agrees(kept):
+        # Registration stops within a few tenths of a millimetre, which differ between machines.
+        pd.testing.assert_frame_equal(
+            fresh.tables["checks"], kept.tables["checks"], rtol=0.01, atol=0.2
+        )
+        assert kept.tables["checks"].Median["Error after a known move, mm"] < 1
+
+    confirm(agrees)

@@ -49,15 +49,21 @@ def test_ones_own_tpm_reference_and_model_find_nothing_where_nothing_is(tmp_path
 
 
 @pytest.mark.rederives("radiogenomics_expression")
-def test_the_record_is_derived_again(tmp_path, data):
+def test_the_record_is_derived_again(tmp_path, data, confirm):
     kept = recorded(NAME)
     data("expression/tcga_prad_htseq_counts.tsv.xz")
     fewer = {"net_repeats": 1, "net_shuffles": 0}
     fresh = run_notebook(NAME, kept.parameters | fewer, out=tmp_path, data=data())
-    for name in ("coverage", "auc", "outside_auc"):
-        pd.testing.assert_frame_equal(fresh.tables[name], kept.tables[name], atol=2e-3)
-    np.testing.assert_allclose(fresh.tables["odds"].alone, kept.tables["odds"].alone, atol=1e-4)
-    pd.testing.assert_series_equal(fresh.tables["odds"].references, kept.tables["odds"].references)
-    assert fresh.values["scores"] == 138
-    claims = [claim for claim in paper("radiogenomics").claims if claim.record == NAME]
-    assert all(np.isfinite(kept.findings[claim.id].ours) for claim in claims)
+
+    def agrees(kept):
+        for name in ("coverage", "auc", "outside_auc"):
+            pd.testing.assert_frame_equal(fresh.tables[name], kept.tables[name], atol=2e-3)
+        np.testing.assert_allclose(fresh.tables["odds"].alone, kept.tables["odds"].alone, atol=1e-4)
+        pd.testing.assert_series_equal(
+            fresh.tables["odds"].references, kept.tables["odds"].references
+        )
+        assert fresh.values["scores"] == 138
+        claims = [claim for claim in paper("radiogenomics").claims if claim.record == NAME]
+        assert all(np.isfinite(kept.findings[claim.id].ours) for claim in claims)
+
+    confirm(agrees)

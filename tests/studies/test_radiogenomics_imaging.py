@@ -44,12 +44,18 @@ def test_another_model_finds_nothing_in_ones_own_cohort_that_holds_nothing(tmp_p
 
 
 @pytest.mark.rederives("radiogenomics_imaging_mpmri")
-def test_the_record_is_derived_again(tmp_path, data):
+def test_the_record_is_derived_again(tmp_path, data, confirm):
     kept = recorded("radiogenomics_imaging_mpmri")
     data("prostate-mpmri")
     fresh = run_notebook(NAME, kept.parameters, out=tmp_path, data=data())
-    pd.testing.assert_frame_equal(fresh.tables["perfusion"], kept.tables["perfusion"], atol=0.02)
-    for name, finding in kept.findings.items():
-        assert fresh.findings[name].ours == pytest.approx(finding.ours, abs=0.005)
-    assert fresh.values["complete"] == 1267
-    assert "5 patients of each class" in fresh.values["too_few"]
+
+    def agrees(kept):
+        pd.testing.assert_frame_equal(
+            fresh.tables["perfusion"], kept.tables["perfusion"], atol=0.02
+        )
+        for name, finding in kept.findings.items():
+            assert fresh.findings[name].ours == pytest.approx(finding.ours, abs=0.005)
+        assert fresh.values["complete"] == 1267
+        assert "5 patients of each class" in fresh.values["too_few"]
+
+    confirm(agrees)

@@ -54,21 +54,25 @@ def test_in_two_ready_tables_a_link_through_size_is_told_from_a_direct_one(tmp_p
 
 
 @pytest.mark.rederives("radiogenomics_link_breast")
-def test_the_record_is_derived_again(tmp_path, data):
+def test_the_record_is_derived_again(tmp_path, data, confirm):
     kept = recorded("radiogenomics_link_breast")
     data("breast-radiogenomics")
     fresh = run_notebook(NAME, kept.parameters | {"link_shuffles": 20}, out=tmp_path, data=data())
-    for name, table in fresh.tables.items():
-        if name in ("pairs", "five", "curse"):
-            old = kept.tables[name][: len(table)]
-            pd.testing.assert_frame_equal(table[old.columns], old, atol=1e-3)
-    tables = (
-        data(f"breast-radiogenomics/{name}.csv") for name in ("features", "expression_scores")
-    )
-    mri, rna = (pd.read_csv(path, index_col=0).sort_index() for path in tables)
-    p = stats.spearmanr(mri, rna).pvalue[:36, 36:]
-    passed = stats.false_discovery_control(p, axis=None) <= 0.05
-    assert kept.findings["link_spearman"].ours == passed.sum()
+
+    def agrees(kept):
+        for name, table in fresh.tables.items():
+            if name in ("pairs", "five", "curse"):
+                old = kept.tables[name][: len(table)]
+                pd.testing.assert_frame_equal(table[old.columns], old, atol=1e-3)
+        tables = (
+            data(f"breast-radiogenomics/{name}.csv") for name in ("features", "expression_scores")
+        )
+        mri, rna = (pd.read_csv(path, index_col=0).sort_index() for path in tables)
+        p = stats.spearmanr(mri, rna).pvalue[:36, 36:]
+        passed = stats.false_discovery_control(p, axis=None) <= 0.05
+        assert kept.findings["link_spearman"].ours == passed.sum()
+
+    confirm(agrees)
 
 
 @pytest.fixture

@@ -43,8 +43,12 @@ def test_stability_on_blocks_whose_answers_are_known(tmp_path, monkeypatch):
 
 
 @pytest.mark.rederives("stability")
-def test_the_record_is_derived_again(tmp_path, data):
+def test_the_record_is_derived_again(tmp_path, data, confirm):
     kept = recorded("stability")
     fresh = run_notebook("stability", kept.parameters, out=tmp_path, data=data())
-    for name, table in kept.tables.items():
-        pd.testing.assert_frame_equal(fresh.tables[name], table, atol=1e-4)
+
+    def agrees(kept):
+        for name, table in kept.tables.items():
+            pd.testing.assert_frame_equal(fresh.tables[name], table, atol=1e-4)
+
+    confirm(agrees)
