@@ -50,6 +50,7 @@ parts:
       - file: manual/your-data
       - file: manual/commands
       - file: manual/cohort-table
+      - file: manual/column-roles
       - file: manual/radiogenomics
       - file: manual/api
       - file: manual/ibsi

@@ -17,7 +17,7 @@ from radlib.folders import PACKAGE
 
 NUMERIC_PACKAGES = ("radlib", "numpy", "numba", "scipy", "pandas", "scikit-learn", "SimpleITK")
 IMAGE_PACKAGES = ("nibabel", "pydicom", "scikit-image", "PyWavelets")
-NOTEBOOK_PACKAGES = ("pingouin", "statsmodels", "decoupler", "gseapy")
+NOTEBOOK_PACKAGES = ("pingouin", "statsmodels", "gseapy")
 DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 
 

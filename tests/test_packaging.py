@@ -41,6 +41,8 @@ def test_init_and_build_work_from_an_installed_copy(origin, tmp_path, unavailabl
 
     where = run("-c", "from radlib.folders import source_folder; print(source_folder())")
     assert where.startswith(str(installed))
+    stubs = {stub.relative_to(CHECKOUT) for stub in PACKAGE.rglob("*.pyi")}
+    assert stubs == {stub.relative_to(installed) for stub in installed.rglob("*.pyi")}
     command = installed / "bin" / "radlib"
     run(command, "init", "mine")
     assert (tmp_path / "mine/notebooks/studies/jim.ipynb").exists()

@@ -7,14 +7,15 @@ from typing import Any
 
 from joblib import cpu_count
 
-from radlib.build import parameters as notebook_parameters
 from radlib.build import stamps
 from radlib.build.execute import execute, execute_all
 from radlib.build.jobs import Folders, Job, list_jobs, make_job, ordinary_jobs
 from radlib.build.kernels import kernel_manager
+from radlib.build.parameters import check_names
 from radlib.build.site import clear_leftovers, clear_site, render
 from radlib.folders import SOURCE_PARTS, source_folder
 from radlib.outputs import check_replaceable, is_own, lock_folder
+from radlib.report.parameters import defaults
 from radlib.report.plans import read_plans
 from radlib.report.records import Record, read_record
 
@@ -141,7 +142,7 @@ def run_notebook(
     """
     folders = checked_folders(None, out, data)
     plan = read_plans(folders.source)[name]
-    notebook_parameters.check_names(parameters, notebook_parameters.defaults(plan.notebook))
+    check_names(parameters, defaults(plan.notebook))
     job = make_job(plan, parameters, folders.source)
     with lock_folder(folders.out), kernel_manager(folders) as manager:
         execute(job, folders, manager)

@@ -14,6 +14,7 @@ from radlib.datasets.catalogue import (
     locate,
     public_cohorts,
 )
+from radlib.report.parameters import defaults as read_defaults
 from radlib.report.plans import Plan, PlannedRun, read_plans, record_name, runs_on
 from radlib.report.records import OWN
 
@@ -126,7 +127,7 @@ def make_job(plan: Plan, values: dict[str, Any], source: Path, is_main: bool = T
     Job
         The run.
     """
-    record = record_name(plan.name, parameters.defaults(plan.notebook) | values, source)
+    record = record_name(plan.name, read_defaults(plan.notebook) | values, source)
     page = main_page(plan, source)
     if not is_main:
         page += "-" + record.removeprefix(f"{plan.name}_")
@@ -164,7 +165,7 @@ def list_jobs(
         The runs, in the order in which they should start.
     """
     plans = _chosen(read_plans(folders.source), only, every_finding)
-    parameters.check_names(typed, [name for p in plans for name in parameters.defaults(p.notebook)])
+    parameters.check_names(typed, [name for p in plans for name in read_defaults(p.notebook)])
     if typed.get("cohort", PHANTOM) != PHANTOM:
         locate(typed["cohort"], folders.data, folders.source)
     elif folders.data and "cohort" not in typed:
@@ -213,7 +214,7 @@ def _jobs_of(
     log: Callable[[str], None],
 ) -> list[Job]:
     """List one notebook's runs. The last is its main run."""
-    defaults = parameters.defaults(plan.notebook)
+    defaults = read_defaults(plan.notebook)
     given = {
         name: parameters.parse(name, text, defaults[name])
         for name, text in typed.items()

@@ -1,7 +1,6 @@
-"""A notebook's parameters: their defaults, and values typed on the command line."""
+"""Reading a notebook's cells, and the values typed for its parameters on the command line."""
 
 import ast
-import json
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from difflib import get_close_matches
@@ -10,6 +9,8 @@ from typing import Any
 
 import nbformat
 import yaml
+
+from radlib.report.parameters import assignments
 
 
 def read_notebook(path: Path) -> Any:
@@ -87,31 +88,6 @@ def syntax_of(notebook: Path) -> list[ast.AST]:
     return nodes
 
 
-def defaults(notebook: Path) -> dict[str, Any]:
-    """Read the values in a notebook's parameters cell, without running it.
-
-    Parameters
-    ----------
-    notebook : pathlib.Path
-        The notebook's file.
-
-    Returns
-    -------
-    dict
-        The default of each parameter. A tuple becomes a list, as it does in papermill.
-    """
-    cells = [cell for cell in read_notebook(notebook).cells if has_tag(cell, "parameters")]
-    try:
-        found = {
-            name: ast.literal_eval(value)
-            for cell in cells
-            for name, value in _assignments(cell.source)
-        }
-    except (SyntaxError, ValueError) as error:
-        raise ValueError(f"{notebook}: write each parameter as `name = literal`.") from error
-    return json.loads(json.dumps(found))
-
-
 def check_names(given: Iterable[str], known: Iterable[str]) -> None:
     """Refuse a parameter that no notebook has, and suggest the closest that one has.
 
@@ -180,17 +156,9 @@ def with_values(source: str, values: Mapping[str, Any]) -> str:
         The new code, with the same comments.
     """
     lines = source.encode().splitlines()  # the parser counts columns in bytes
-    for name, old in reversed(_assignments(source)):
+    for name, old in reversed(assignments(source)):
         if name in values:
             first, last = old.lineno - 1, (old.end_lineno or old.lineno) - 1
             before, after = lines[first][: old.col_offset], lines[last][old.end_col_offset :]
             lines[first : last + 1] = [before + repr(values[name]).encode() + after]
     return b"\n".join(lines).decode()
-
-
-def _assignments(source: str) -> list[tuple[str, ast.expr]]:
-    return [
-        (ast.unparse(line.targets[0]), line.value)
-        for line in ast.parse(source).body
-        if isinstance(line, ast.Assign)
-    ]

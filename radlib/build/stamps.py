@@ -8,10 +8,11 @@ from typing import Any
 
 from radlib import checksums
 from radlib.build.jobs import Folders, Job
-from radlib.build.parameters import code_cells, defaults, read_notebook
+from radlib.build.parameters import code_cells, read_notebook
 from radlib.cohorts.table import read_cohort
 from radlib.datasets.catalogue import PHANTOM, locate
 from radlib.outputs import whole_file
+from radlib.report.parameters import defaults
 
 
 @dataclass(frozen=True)

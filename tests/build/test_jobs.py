@@ -6,6 +6,7 @@ from radlib import checksums
 from radlib.build import build_book, parameters
 from radlib.build.jobs import Folders, list_jobs
 from radlib.build.stamps import stamp_for
+from tests.command_line import radlib
 
 
 def toy_job(source, data=None, typed=None, paper_counts=False, only=()):
@@ -134,3 +135,11 @@ def test_a_lesson_shows_a_real_examination_only_with_a_data_folder(
     (tmp_path / "prostate-example").mkdir()
     (tmp_path / "prostate-example/cohort.csv").touch()
     assert (lesson(None), lesson(tmp_path)) == ({}, {"showcase": "prostate-example"})
+
+
+def test_a_plan_with_an_unknown_cohort_says_where_cohorts_are_listed(toy_source):
+    plan = toy_source / "notebooks/studies/toy.toml"
+    plan.write_text(plan.read_text().replace("prostate-slices", "my-cohort"))
+    status, _, complaint = radlib("build", "--source", toy_source, "--out", toy_source / "out")
+    assert status == 1
+    assert all(word in complaint for word in ("toy.toml", "my-cohort", "cohorts.toml"))
