@@ -5,7 +5,15 @@ Start with `extract_features`, which turns a table of image paths into a table o
 `load_model` opens the model that ``radlib study`` has saved.
 """
 
+import locale
+import sys
+
 import lazy_loader
+
+if sys.platform == "win32":
+    # ITK hands file names to the C library in UTF-8. Without this, it can open no NIfTI or NRRD
+    # file under a folder such as C:\Users\Müller. Python's own encodings do not change.
+    locale.setlocale(locale.LC_CTYPE, ".UTF-8")
 
 # __init__.pyi lists the public names. Each is imported when it is first used, so that the command
 # line starts without numba or scipy.
