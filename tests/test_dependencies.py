@@ -24,7 +24,6 @@ USED_WITHOUT_AN_IMPORT = {
     "jupyterlab": "the user starts it",
     "pip": "the gland's model is fetched by running it",
     "pyarrow": "pandas reads and writes Parquet with it",
-    "numpydoc": "Sphinx loads it",
     "pydata-sphinx-theme": "Sphinx loads it",
     "sphinx-book-theme": "Sphinx loads it",
     "sphinx-mathjax-offline": "Sphinx loads it",

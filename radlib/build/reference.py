@@ -2,7 +2,7 @@
 
 Each package that has an ``__all__`` gets one page. This module only lists the names on it, which
 it reads from the files, since importing them all takes seconds. autosummary makes the table,
-autodoc and numpydoc make the entries, and viewcode adds the source.
+autodoc and napoleon make the entries, and viewcode adds the source.
 """
 
 import ast
@@ -20,8 +20,8 @@ FOLDER = "reference"
 EXTENSIONS = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
     "sphinx.ext.viewcode",
-    "numpydoc",
     "radlib.build.extension",
 ]
 SETTINGS = {
@@ -32,7 +32,12 @@ SETTINGS = {
     "autodoc_typehints": "none",  # the docstrings give the types, in words
     "autosummary_generate": False,  # a page for each name would double the time to render
     "default_role": "literal",
-    "numpydoc_show_class_members": False,
+    # Drawing the book's contents beside a module's source takes longer than the rest of the page.
+    "html_sidebars": {"_modules/**": ["navbar-logo.html", "search-button-field.html"]},
+    "napoleon_google_docstring": False,
+    "napoleon_use_ivar": True,
+    "napoleon_use_param": False,
+    "napoleon_use_rtype": False,
     "toc_object_entries_show_parents": "hide",
 }
 
