@@ -11,14 +11,46 @@ NEAR_MM = 5  # a position may lie this far outside its mask
 
 
 def mask_centre(mask: sitk.Image) -> tuple[float, ...]:
-    """The centroid of a mask, in scanner coordinates."""
+    """Find the centroid of a mask.
+
+    Parameters
+    ----------
+    mask : SimpleITK.Image
+        The region, as values that are not 0.
+
+    Returns
+    -------
+    tuple of float
+        The centroid's x, y and z in LPS millimetres.
+
+    Examples
+    --------
+    >>> mask = sitk.GetImageFromArray(np.array([[[0, 1, 1, 0]]], np.uint8))
+    >>> mask.SetSpacing((2, 2, 2))
+    >>> mask_centre(mask)
+    (3.0, 0.0, 0.0)
+    """
     index = np.argwhere(sitk.GetArrayViewFromImage(mask)).mean(axis=0)[::-1]
     return mask.TransformContinuousIndexToPhysicalPoint(index.tolist())
 
 
 def check_position(position: Sequence[float], mask: sitk.Image) -> None:
-    """Refuses a position that does not point at the lesion that `mask` outlines."""
-    points, half_voxel = points_of(mask), np.linalg.norm(mask.GetSpacing()) / 2
+    """Refuse a lesion's position if it does not lie in or near the lesion's mask.
+
+    Parameters
+    ----------
+    position : sequence of float
+        The position's x, y and z in LPS millimetres.
+    mask : SimpleITK.Image
+        The lesion's mask.
+
+    Raises
+    ------
+    ValueError
+        If the position is more than 5 mm outside the mask, or fits it only as RAS coordinates.
+    """
+    points = points_of(mask)
+    half_voxel = np.linalg.norm(mask.GetSpacing()) / 2
 
     def gap(point: np.ndarray) -> float:
         return max(0.0, np.linalg.norm(points - point, axis=1).min() - half_voxel)

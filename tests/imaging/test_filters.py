@@ -71,4 +71,4 @@ def test_filtering_takes_a_few_times_the_memory_of_one_response(text, monkeypatc
         _, peak = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert peak < 5.5 * 8 * values.size
+    assert peak < 4.5 * 8 * values.size

@@ -140,7 +140,7 @@ def responses(
     """
     name, chosen = parse(text)
     axes = axes_of(in_plane or len(values) == 1)
-    bands = chosen.responses(values, np.array(spacing, float), axes)
+    bands = chosen.responses(np.asarray(values, np.float64), np.array(spacing, float), axes)
     return {_band_name(name, band): response for band, response in bands}
 
 

@@ -56,7 +56,7 @@ class Filter(BaseModel, ABC, frozen=True, extra="forbid"):
         Parameters
         ----------
         values : ndarray of shape (z, y, x)
-            The image.
+            The image, of any type. Responses are in double precision, and no copy is made for that.
         spacing : ndarray
             The voxel's sides in mm.
         axes : tuple of int
@@ -69,7 +69,7 @@ class Filter(BaseModel, ABC, frozen=True, extra="forbid"):
         """
         self.check(axes)
         self._whole_radius(spacing, axes)  # refuses a kernel past the limit
-        return self._responses(np.asarray(values, np.float64), spacing, axes)
+        return self._responses(values, spacing, axes)
 
     def check(self, axes: Axes) -> None:
         """Refuse an option that is for another number of axes, such as the band LLH in 2D.

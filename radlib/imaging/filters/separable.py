@@ -51,7 +51,7 @@ class Mean(Filter, frozen=True):
 
     def _responses(self, values: np.ndarray, spacing: np.ndarray, axes: Axes) -> Responses:
         mode = SCIPY_MODES[self.padding]
-        yield "", ndimage.uniform_filter(values, self.support, mode=mode, axes=axes)
+        yield "", ndimage.uniform_filter(values, self.support, np.float64, mode=mode, axes=axes)
 
 
 class Laws(Filter, frozen=True):
@@ -190,7 +190,7 @@ class _Convolver:
         for count in range(len(self.passes), len(kernels) + 1):
             before = self.passes[kernels[: count - 1]]
             self.passes[kernels[:count]] = ndimage.convolve1d(
-                before, kernels[count - 1], self.axes[count - 1], mode=self.mode
+                before, kernels[count - 1], self.axes[count - 1], np.float64, mode=self.mode
             )
         return self.passes.pop(kernels)
 

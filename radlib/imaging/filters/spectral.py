@@ -68,6 +68,7 @@ class LoG(Filter, frozen=True):
                     self.sigma / spacing[axis],
                     axis,
                     order=2 if axis == differentiated else 0,
+                    output=np.float64,
                     mode=SCIPY_MODES[self.padding],
                     radius=radius[axis],
                 )
@@ -140,7 +141,7 @@ class Gabor(Filter, frozen=True):
         gains = [fft.fftn(kernel, size, plane) for kernel in kernels]
         (across,) = {0, 1, 2}.difference(plane)
         for slab in _slabs(values.shape, across):
-            padded = self._padded(values[slab], radius, radius)
+            padded = self._padded(values[slab].astype(np.float64), radius, radius)
             spectrum = fft.fftn(padded, size, plane)
             unpadded = tuple(map(slice, 2 * radius, padded.shape))
             moduli = np.zeros(values[slab].shape)
@@ -228,13 +229,16 @@ def _fourier_filtered(
     """`values` with each wave scaled by the `gain` of its cycles per voxel along the `axes`."""
     depth, height, width = values.shape
     z, y, x = np.ix_(fft.fftfreq(depth), fft.fftfreq(height), fft.rfftfreq(width))
-    spectrum = fft.rfftn(values, axes=axes)
+    # The last axis is transformed apart, since rfftn and irfftn would take whole extra copies.
+    spectrum = np.empty((depth, height, x.size), np.complex128)
+    for slab in _slabs(values.shape, 0):
+        spectrum[slab] = fft.rfft(values[slab].astype(np.float64))
+    spectrum = fft.fftn(spectrum, axes=axes[:-1], overwrite_x=True)
     if axes == IN_PLANE:
         spectrum *= gain([y, x])
     else:
         for slab in _slabs(spectrum.shape, 0):
             spectrum[slab] *= gain([z[slab], y, x])
-    # irfftn would take a second copy of the spectrum.
     spectrum = fft.ifftn(spectrum, axes=axes[:-1], overwrite_x=True)
     return fft.irfft(spectrum, width)
 

@@ -26,7 +26,7 @@ from radlib.texture.local_intensity import PEAK_RADIUS
 
 SAME_SPACING = 1e-3  # two spacings that differ by less than this share are the same
 # The least memory that a step takes, for each voxel of the region's box and its margin.
-RESAMPLING_BYTES, FILTERING_BYTES = 16, 24
+RESAMPLING_BYTES, FILTERING_BYTES = 16, 20
 
 
 class TooLargeError(ValueError):
