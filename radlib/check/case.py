@@ -57,6 +57,8 @@ def check_case(case: Case, plan: Plan) -> Findings:
     focus = position
     if plan.region in masks:
         focus = check_region(findings, masks[plan.region], images, plan)
+    elif plan.region == "tumours" and not case.has("tumours"):  # a bladder may have none
+        findings.doubts.append("It has no mask of tumours.")
     elif plan.region and not case.has(plan.region) and not position:
         findings.faults.append(f"It has no {plan.region}.")
     elif not (masks or position or findings.found or findings.faults):
