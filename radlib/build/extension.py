@@ -3,17 +3,17 @@
 import inspect
 from typing import Any
 
-from radlib.build.reference import recipe_modules
+from radlib.build.reference import modules_shown_whole
 
 
-def _add_recipes(app: Any, environment: Any) -> None:
-    """Give every module of every recipe a page of source code.
+def _add_source_pages(app: Any, environment: Any) -> None:
+    """Give every module of the recipes and the core a page of source code.
 
     viewcode makes a page only for a module that holds a documented name. Most of a recipe's steps
     are not public, yet a reader must be able to check them against the paper. viewcode's list of
     modules has no public interface.
     """
-    for module, file in recipe_modules().items():
+    for module, file in modules_shown_whole().items():
         source = file.read_text(encoding="utf-8")
         environment._viewcode_modules.setdefault(module, (source, {}, {}, module))
 
@@ -37,6 +37,6 @@ def setup(app: Any) -> dict[str, bool]:
     dict
         What Sphinx needs to know about the extension.
     """
-    app.connect("env-updated", _add_recipes)
+    app.connect("env-updated", _add_source_pages)
     app.connect("autodoc-skip-member", _skip_foreign)
     return {"parallel_read_safe": True}

@@ -17,6 +17,7 @@ from radlib.build.parameters import syntax_of
 from radlib.folders import PACKAGE
 
 FOLDER = "reference"
+SHOWN_WHOLE = ("imaging", "recipes", "texture")  # all that lies between a scan and its features
 EXTENSIONS = [
     "sphinx.ext.autodoc",
     "sphinx.ext.autosummary",
@@ -154,8 +155,8 @@ def used_by(notebook: Path, known: Mapping[Definition, str]) -> list[str]:
     return sorted(used, key=lambda entry: (entry.rpartition(".")[2].lower(), entry))
 
 
-def recipe_modules() -> dict[str, Path]:
-    """List the modules of the recipes, public or not.
+def modules_shown_whole() -> dict[str, Path]:
+    """List the modules whose source is on the site, whether or not they hold a public name.
 
     Returns
     -------
@@ -163,10 +164,11 @@ def recipe_modules() -> dict[str, Path]:
         The file of each module, by its dotted name.
     """
     modules = {}
-    for file in (PACKAGE / "recipes").rglob("[!.]*.py"):
-        is_lazy_package = file.with_suffix(".pyi").exists()  # which holds no code
-        if not is_lazy_package:
-            modules[_dotted(file.with_suffix("")).removesuffix(".__init__")] = file
+    for package in SHOWN_WHOLE:
+        for file in (PACKAGE / package).rglob("[!.]*.py"):
+            is_lazy_package = file.with_suffix(".pyi").exists()  # which holds no code
+            if not is_lazy_package:
+                modules[_dotted(file.with_suffix("")).removesuffix(".__init__")] = file
     return dict(sorted(modules.items()))
 
 
@@ -206,17 +208,17 @@ def _constant(definition: Definition) -> str:
 
 
 def _links_to_source(place: str, package: str) -> list[str]:
-    """List the recipes' modules that lie in a package, each with its docstring's first line."""
-    if not package.startswith("radlib.recipes"):
+    """Link to a package's modules, each with its docstring's first line."""
+    if package == "radlib":
         return []
     to_root = "../" * place.count("/")
     links = []
-    for module, file in recipe_modules().items():
+    for module, file in modules_shown_whole().items():
         if f"{module}.".startswith(f"{package}."):
             address = f"{to_root}_modules/{module.replace('.', '/')}.html"
             summary = (ast.get_docstring(_tree(file)) or "").partition("\n")[0]
-            links.append(f"- `{module.removeprefix('radlib.recipes.')} <{address}>`__: {summary}")
-    return links
+            links.append(f"- `{module.removeprefix('radlib.')} <{address}>`__: {summary}")
+    return ["\n".join(links)] if links else []
 
 
 def _heading(title: str, underline: str) -> str:

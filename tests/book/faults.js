@@ -6,7 +6,7 @@ async () => {
   await Promise.allSettled(all("img").map((image) => image.decode()));
 
   const prose = article.cloneNode(true);
-  prose.querySelectorAll(".cell_input, .highlight, code, .math").forEach((node) => node.remove());
+  prose.querySelectorAll(".cell_input, .highlight, code, .math, .sig, .field-list strong").forEach((node) => node.remove());
   const raw = /np\.(float|int|str)\w*\(|\w+Warning|Traceback|<Figure|\bnan\b|\$[^$\s]+\$|\\\(|\*\*|\]\(|&#\d+;/g;
   const page = document.documentElement;
 

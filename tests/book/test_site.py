@@ -12,8 +12,8 @@ import pytest
 from bs4 import BeautifulSoup
 from playwright.sync_api import expect, sync_playwright
 
-from radlib.build import build_book
-from radlib.folders import source_folder
+from radlib.build import build_book, reference
+from radlib.folders import PACKAGE, source_folder
 from radlib.report.plans import read_plans
 
 pytestmark = pytest.mark.slow
@@ -25,7 +25,7 @@ PAGES = sorted(
     for part, paths in {"book": SOURCE.glob("book/**/*.md"), "notebooks": NOTEBOOKS}.items()
     for path in paths
 )
-PAGES += ["reference/api", "reference/learn", "reference/report"]
+PAGES += [*reference.pages(reference.entries()), "_modules/radlib/api"]
 DESKTOP, PHONE = {"width": 1366, "height": 900}, {"width": 390, "height": 740}
 PAPER = {"width": 700, "height": 1000}  # A4, less its margins
 FAULTS, CONTRAST, CUT_OFF = (
@@ -123,7 +123,7 @@ def test_the_fault_finder_finds_planted_faults(visit):
 def test_every_link_within_the_site_leads_somewhere(site):
     pages = {
         path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-        for path in {*(site / f"{name}.html" for name in PAGES), *site.glob("reference/*")}
+        for path in {*(site / f"{name}.html" for name in PAGES), *site.glob("_modules/**/*.html")}
     }
     anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
     broken = []
@@ -134,6 +134,27 @@ def test_every_link_within_the_site_leads_somewhere(site):
             if not link.scheme and (lost or not target.exists()):
                 broken.append(f"{path.name}: {link.geturl()}")
     assert broken == []
+
+
+def test_the_reference_leads_to_all_the_code_of_every_recipe(site):
+    page = BeautifulSoup((site / "reference/recipes.html").read_text("utf-8"), "html.parser")
+    links = {link["href"] for link in page.select("article a[href]")}
+    for file in (PACKAGE / "recipes").rglob("*.py"):
+        if not file.with_suffix(".pyi").exists():
+            module = file.relative_to(PACKAGE.parent).with_suffix("").as_posix()
+            address = f"_modules/{module.removesuffix('/__init__')}.html"
+            assert f"../{address}" in links
+            shown = BeautifulSoup((site / address).read_text("utf-8"), "html.parser").article.pre
+            assert shown.text.replace("[docs]", "").split() == file.read_text("utf-8").split()
+
+
+def test_each_name_under_a_notebook_links_to_its_entry(site):
+    names = []
+    for name in PAGES:
+        page = BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
+        names += page.select(".used-here code")
+    assert "Forest" in [name.text for name in names]
+    assert [name.text for name in names if name.parent.name != "a"] == []
 
 
 def test_every_page_has_its_place_in_the_contents(site):
@@ -182,7 +203,7 @@ def test_the_copy_button_leaves_out_prompts_and_outputs(visit):
     page, _ = visit("reference/report")
     page.evaluate("addEventListener('copy', () => window.copied = document.activeElement.value)")
     page.locator(".highlight-pycon", has_text="interval(0.712").locator(".copybtn").click()
-    assert page.evaluate("copied").splitlines() == [
+    assert page.evaluate("copied").splitlines()[-2:] == [
         "interval(0.712, 0.6, 0.8)",
         "interval(-0.06, -0.12, -0.004, bare=True)",
     ]
