@@ -25,8 +25,6 @@ from radlib.imaging.diffusion import in_adc_unit
 from radlib.imaging.files import exists, split_choice
 from radlib.imaging.grids import as_scanned
 
-ADC_LIKE = re.compile(r"^adc(_map)?$")
-
 
 class CaseError(ValueError):
     """One case cannot be used. The error says which case, which of its columns, and why.

@@ -46,7 +46,7 @@ def measure(region: Region, tolerance: int) -> Sums:
     sums = Sums.zeros("ngl", region.bounds.size - 1)
     n_neighbours = 2 * region.steps.size
     table = rectangular_table(region.n_levels, n_neighbours + 1)
-    dependence = np.ones(region.levels.size, np.uint8)
+    dependence = np.ones(region.levels.size, np.min_scalar_type(n_neighbours + 1))
     _add_subregions(region, tolerance, dependence, table, sums)
     return sums
 

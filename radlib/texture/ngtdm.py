@@ -42,7 +42,7 @@ class _Matrix(NamedTuple):
     differences: np.ndarray
 
 
-def measure(region: Region, axes: np.ndarray, lone: bool = False) -> Sums:
+def measure(region: Region, axes: np.ndarray, count_isolated: bool = False) -> Sums:
     """Compute the NGTDM features.
 
     Parameters
@@ -51,7 +51,7 @@ def measure(region: Region, axes: np.ndarray, lone: bool = False) -> Sums:
         The discretised region.
     axes : ndarray of int64
         The step along each axis on which the neighbourhood extends.
-    lone : bool, default False
+    count_isolated : bool, default False
         Whether a voxel with no neighbour in the region is counted, with a difference of 0.
         PyRadiomics counts it, and IBSI does not.
 
@@ -63,7 +63,28 @@ def measure(region: Region, axes: np.ndarray, lone: bool = False) -> Sums:
     sums = Sums.zeros("ngt", region.bounds.size - 1)
     block_sums, next_sums = np.empty((2, region.levels.size), np.int32)
     matrix = _Matrix(*np.empty((3, region.n_levels + 1)))
-    _add_subregions(region, axes, lone, block_sums, next_sums, matrix, sums)
+    _add_subregions(region, axes, count_isolated, block_sums, next_sums, matrix, sums)
+    return sums
+
+
+def measure_at_steps(region: Region, count_isolated: bool = False) -> Sums:
+    """Compute the NGTDM features for a neighbourhood of any shape. This is slower than `measure`.
+
+    Parameters
+    ----------
+    region : Region
+        The discretised region. Its steps, and their opposites, lead to a voxel's neighbours.
+    count_isolated : bool, default False
+        Whether a voxel with no neighbour in the region is counted, with a difference of 0.
+
+    Returns
+    -------
+    Sums
+        The features of each subregion's matrix.
+    """
+    sums = Sums.zeros("ngt", region.bounds.size - 1)
+    matrix = _Matrix(*np.empty((3, region.n_levels + 1)))
+    _add_subregions_at_steps(region, count_isolated, matrix, sums)
     return sums
 
 
@@ -79,7 +100,7 @@ def _add_subregions(
 ) -> None:
     """Sum the block about each voxel, and add the features of each subregion's matrix."""
     levels = region.levels
-    present_levels, counts, differences = matrix
+    _, counts, differences = matrix
     # Visiting every index, in the region or not, lets these loops be vectorised.
     for k in range(levels.size):
         block_sums[k] = levels[k] + (_ONE_VOXEL if levels[k] else 0)
@@ -102,15 +123,46 @@ def _add_subregions(
                 weight = _NEIGHBOUR_WEIGHT[unsigned(n_voxels)]
                 counts[unsigned(level)] += 1
                 differences[unsigned(level)] += abs(level * n_voxels - level_sum) * weight
-        n_present = 0
-        for row in range(counts.size):  # move the levels that occur to the front
-            present_levels[n_present] = row
-            counts[n_present] = counts[row]
-            differences[n_present] = differences[row]
-            n_present += counts[row] > 0
-        if n_present:
-            _add_features(present_levels[:n_present], counts, differences, sums.features[subregion])
-            sums.matrices[subregion] = 1
+        _add_matrix(matrix, subregion, sums)
+
+
+@kernel
+def _add_subregions_at_steps(
+    region: Region, count_isolated: bool, matrix: _Matrix, sums: Sums
+) -> None:
+    """Visit each voxel's neighbours, and add the features of each subregion's matrix."""
+    levels = region.levels
+    for subregion in range(len(sums.matrices)):
+        fill(matrix.counts, 0.0)
+        fill(matrix.differences, 0.0)
+        for voxel in region.voxels[region.bounds[subregion] : region.bounds[subregion + 1]]:
+            n_neighbours = level_sum = 0
+            for step in region.steps:
+                earlier = np.int64(levels[unsigned(voxel - step)])
+                later = np.int64(levels[unsigned(voxel + step)])
+                n_neighbours += (earlier > 0) + (later > 0)
+                level_sum += earlier + later
+            level = levels[unsigned(voxel)]
+            if n_neighbours or count_isolated:
+                matrix.counts[level] += 1
+            if n_neighbours:
+                matrix.differences[level] += abs(level * n_neighbours - level_sum) / n_neighbours
+        _add_matrix(matrix, subregion, sums)
+
+
+@subkernel
+def _add_matrix(matrix: _Matrix, subregion: int, sums: Sums) -> None:
+    """Add a subregion's features to the sums, if its matrix counts any voxel."""
+    present_levels, counts, differences = matrix
+    n_present = 0
+    for row in range(counts.size):  # move the levels that occur to the front
+        present_levels[n_present] = row
+        counts[n_present] = counts[row]
+        differences[n_present] = differences[row]
+        n_present += counts[row] > 0
+    if n_present:
+        _add_features(present_levels[:n_present], counts, differences, sums.features[subregion])
+        sums.matrices[subregion] = 1
 
 
 @subkernel

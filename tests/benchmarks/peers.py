@@ -28,7 +28,10 @@ PEERS = {
     "pictologics 0.9.0": ("3.12", ["pictologics==0.9.0"]),
     "PyRadiomics 3.0.1": (
         "3.11",
-        ["numpy<2 setuptools wheel", "--no-build-isolation pyradiomics==3.0.1 numpy<2"],
+        [
+            "numpy<2 setuptools wheel",
+            "--no-build-isolation pyradiomics==3.0.1 numpy<2 scikit-image",
+        ],
     ),
     "flash-radiomics 1.0.0": (
         "3.11",

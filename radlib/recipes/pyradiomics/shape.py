@@ -1,50 +1,47 @@
-"""PyRadiomics' classes `shape` and `shape2D`. Its axes rest on the population covariance."""
+"""PyRadiomics' classes ``shape`` and ``shape2D``."""
 
 import math
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import pdist
 from skimage.measure import find_contours, marching_cubes
 
 from radlib.recipes.pyradiomics.names import SHARED
-from radlib.recipes.pyradiomics.parameters import Options
 from radlib.texture import mesh, morphology
 
 
-def shape_features(
-    group: str, inside: np.ndarray, spacing: np.ndarray, options: Options
-) -> dict[str, float]:
-    sides, n = tuple(spacing.tolist()), np.count_nonzero(inside)
-    ours = morphology.measure(inside, inside, np.ones(1), sides, ["morph_diam"])
-    found = {c.removeprefix("shape_"): ours[name] for c, name in SHARED.items() if name in ours}
-    for axis in ("Major", "Minor", "Least"):
-        found[f"{axis}AxisLength"] *= math.sqrt(1 - 1 / n)
-    if group == "shape":
-        planes = (f"Maximum2DDiameter{plane}" for plane in ("Slice", "Column", "Row"))
-        found |= zip(planes, mesh.plane_diameters(inside, sides), strict=True)
-        return found | _mesh_features(inside, spacing)
-    across = options.force2Ddimension
-    if inside.shape[across] > 1:
-        raise ValueError(f"shape2D needs a mask of one slice, not {inside.shape[across]}.")
-    return found | _outline_features(inside.squeeze(across), np.delete(spacing, across))
+class _Triangles(NamedTuple):
+    """The triangles of marching cubes, for every pattern of a cube's eight corners."""
+
+    patterns: np.ndarray  # a bit for each corner that is in the region
+    corners: np.ndarray  # one corner of each triangle, within its cube
+    normals: np.ndarray  # as long as the triangle's area
 
 
-def _mesh_features(inside: np.ndarray, spacing: np.ndarray) -> dict[str, float]:
-    """Where voxels meet only at an edge, this mesh has gaps. Its volume then depends on the point
-    from which it is summed: the corner of the region's box."""
-    ways = np.pad(inside.view(np.uint8), 1)
-    ways = ways[:, :, :-1] + 2 * ways[:, :, 1:]
-    ways = ways[:, :-1] + 4 * ways[:, 1:]
-    ways = ways[:-1] + 16 * ways[1:]
-    places = np.unravel_index(np.flatnonzero(ways + 1 > 1), ways.shape)  # neither empty nor full
-    counts, *moments = (np.bincount(ways[places], weights, 256) for weights in (None, *places))
-    way, corners, normals = _triangles()
-    heights = counts[way, None] * corners + np.transpose(moments)[way]
-    volume = np.sum(heights * normals) / 3 * spacing.prod()
-    area = counts[way] @ np.linalg.norm(normals * spacing.prod() / spacing, axis=1)
+def shape_3d(inside: np.ndarray, spacing: np.ndarray) -> dict[str, float]:
+    """Compute the class ``shape``.
+
+    Parameters
+    ----------
+    inside : ndarray of bool
+        The region, cut to its bounding box, in (z, y, x) order.
+    spacing : ndarray
+        The sides of a voxel along those axes, in mm.
+
+    Returns
+    -------
+    dict
+        Each feature by PyRadiomics' name, such as "Sphericity".
+    """
+    found = _shared_with_ibsi(inside, spacing)
+    diameters = mesh.plane_diameters(inside, tuple(spacing.tolist()))
+    for plane, diameter in zip(("Slice", "Column", "Row"), diameters, strict=True):
+        found[f"Maximum2DDiameter{plane}"] = diameter
+    volume, area = _mesh_volume_and_area(inside, spacing)
     sphericity = (36 * math.pi * volume**2) ** (1 / 3) / area
-    return {
+    return found | {
         "MeshVolume": volume,
         "SurfaceArea": area,
         "SurfaceVolumeRatio": area / volume,
@@ -55,33 +52,96 @@ def _mesh_features(inside: np.ndarray, spacing: np.ndarray) -> dict[str, float]:
     }
 
 
-@cache
-def _triangles() -> tuple[np.ndarray, ...]:
-    """For each triangle of marching cubes: the way its cube is filled, a corner, and its normal.
+def shape_2d(inside: np.ndarray, spacing: np.ndarray, across: int) -> dict[str, float]:
+    """Compute the class ``shape2D``.
 
-    PyRadiomics' values show that it draws a cube with one certain corner filled as the inverse.
+    Parameters
+    ----------
+    inside : ndarray of bool
+        The region, cut to its bounding box, in (z, y, x) order.
+    spacing : ndarray
+        The sides of a voxel along those axes, in mm.
+    across : int
+        The axis along which the region is one voxel thick.
+
+    Returns
+    -------
+    dict
+        Each feature by PyRadiomics' name, such as "Perimeter".
     """
-    bits, found = 1 << np.arange(8).reshape(2, 2, 2), []
-    for way in range(1, 255):
-        filled = (way & bits) > 0
-        vertices, faces, *_ = marching_cubes(filled ^ filled[1, 1, 0], 0.5, method="lorensen")
-        a, b, c = vertices[faces].astype(float).transpose(1, 0, 2)
-        found.append(([way] * len(a), a, np.cross(c - a, b - a) / (-2 if filled[1, 1, 0] else 2)))
-    return tuple(map(np.concatenate, zip(*found, strict=True)))
-
-
-def _outline_features(inside: np.ndarray, spacing: np.ndarray) -> dict[str, float]:
-    loops = [loop * spacing for loop in find_contours(np.pad(inside, 1), 0.5)]
-    # A hole's loop runs the other way, so its area is taken off.
-    area = abs(sum(y[1:] @ x[:-1] - y[:-1] @ x[1:] for y, x in map(np.transpose, loops))) / 2
-    perimeter = sum(np.hypot(*np.diff(loop, axis=0).T).sum() for loop in loops)
+    pixel = np.delete(spacing, across)
+    padded = np.pad(inside.squeeze(across), 1)
+    contours = [contour * pixel for contour in find_contours(padded, 0.5)]
+    signed_area = perimeter = 0.0
+    for contour in contours:
+        y, x = contour.T
+        # The shoelace formula. A hole's contour runs the other way, so its area is taken off.
+        signed_area += (y[1:] @ x[:-1] - y[:-1] @ x[1:]) / 2
+        perimeter += np.hypot(np.diff(y), np.diff(x)).sum()
+    area = abs(signed_area)
     sphericity = 2 * math.sqrt(math.pi * area) / perimeter
-    return {
-        "MaximumDiameter": pdist(np.concatenate(loops)).max(),
+    return _shared_with_ibsi(inside, spacing) | {
+        "MaximumDiameter": pdist(np.concatenate(contours)).max(),
         "MeshSurface": area,
         "Perimeter": perimeter,
         "PerimeterSurfaceRatio": perimeter / area,
-        "PixelSurface": np.count_nonzero(inside) * spacing.prod(),
+        "PixelSurface": np.count_nonzero(inside) * pixel.prod(),
         "Sphericity": sphericity,
         "SphericalDisproportion": 1 / sphericity,
     }
+
+
+def _shared_with_ibsi(inside: np.ndarray, spacing: np.ndarray) -> dict[str, float]:
+    """Return IBSI's morphology under PyRadiomics' names, with PyRadiomics' axis lengths."""
+    ibsi = morphology.measure(inside, inside, np.ones(1), tuple(spacing.tolist()), ["morph_diam"])
+    found = {
+        column.removeprefix("shape_"): ibsi[name] for column, name in SHARED.items() if name in ibsi
+    }
+    # PyRadiomics divides the covariance by n, where IBSI divides it by n - 1.
+    for axis in ("Major", "Minor", "Least"):
+        found[f"{axis}AxisLength"] *= math.sqrt(1 - 1 / np.count_nonzero(inside))
+    return found
+
+
+def _mesh_volume_and_area(inside: np.ndarray, spacing: np.ndarray) -> tuple[float, float]:
+    """Measure PyRadiomics' mesh, by counting the cubes of each pattern.
+
+    Where voxels meet only at an edge, this mesh has gaps. Its volume then depends on the point
+    from which it is summed, which is the corner of the region's box.
+    """
+    patterns = np.pad(inside.view(np.uint8), 1)
+    patterns = patterns[:, :, :-1] + 2 * patterns[:, :, 1:]
+    patterns = patterns[:, :-1] + 4 * patterns[:, 1:]
+    patterns = patterns[:-1] + 16 * patterns[1:]
+    on_surface = np.flatnonzero((patterns != 0) & (patterns != 255))
+    cubes = np.unravel_index(on_surface, patterns.shape)
+    counts = np.bincount(patterns[cubes], minlength=256)
+    position_sums = np.transpose([np.bincount(patterns[cubes], index, 256) for index in cubes])
+
+    triangles = _triangles()
+    copies = counts[triangles.patterns]
+    corner_sums = copies[:, None] * triangles.corners + position_sums[triangles.patterns]
+    # Each triangle is the base of a pyramid whose tip is the origin.
+    volume = np.sum(corner_sums * triangles.normals) / 3 * spacing.prod()
+    area = copies @ np.linalg.norm(triangles.normals * spacing.prod() / spacing, axis=1)
+    return volume, area
+
+
+@cache
+def _triangles() -> _Triangles:
+    """Tabulate marching cubes.
+
+    PyRadiomics' values show that it draws a cube with one certain corner filled as the inverse.
+    """
+    bits = 1 << np.arange(8).reshape(2, 2, 2)
+    patterns, corners, normals = [], [], []
+    for pattern in range(1, 255):
+        filled = (pattern & bits) > 0
+        inverted = filled[1, 1, 0]
+        vertices, faces, _, _ = marching_cubes(filled ^ inverted, 0.5, method="lorensen")
+        a, b, c = vertices[faces].astype(float).transpose(1, 0, 2)
+        outward = np.cross(c - a, b - a) / 2
+        patterns += [pattern] * len(faces)
+        corners.append(a)
+        normals.append(-outward if inverted else outward)
+    return _Triangles(np.array(patterns), np.concatenate(corners), np.concatenate(normals))

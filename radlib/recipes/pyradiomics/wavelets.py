@@ -10,62 +10,103 @@ from radlib.imaging.resegment import Box
 from radlib.jit import compiled
 from radlib.recipes.pyradiomics.parameters import Options
 
-Bands = Iterator[tuple[str, np.ndarray]]
+_CHUNK = 1024  # values at a time, to stay in the cache
 
 
-def wavelets(values: np.ndarray, box: Box, options: Options) -> Bands:
-    """The image repeats beyond its edges, once each odd side has gained a copy of its first plane.
-    A later level filters the low band again, with the same kernels."""
-    axes = [a for a in (2, 1, 0) if not (options.force2D and a == options.force2Ddimension)]
-    wavelet, kept = pywt.Wavelet(options.wavelet), []
-    # In single precision, the order of PyWavelets' sums at an edge shows in the sixth digit.
-    single = values.dtype == np.float32
-    for axis, (side, n) in enumerate(zip(box, values.shape, strict=True)):
-        reach = wavelet.dec_len // 2 * (options.start_level + options.level) * (axis in axes)
-        start, stop, period = side.start - reach, side.stop + reach, n + n % 2
-        if single:
-            start, stop = (
-                (0, period) if start < 0 or stop > n else (start, stop + (stop - start) % 2)
-            )
-        values = values.take(np.arange(start, stop) % period % n, axis)
-        kept.append(slice(side.start - start, side.stop - start))
-    low = values if single else values.astype(np.float64, copy=False)
+def wavelet_bands(
+    values: np.ndarray, box: Box, axes: list[int], options: Options
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Make the wavelet bands of an image, one at a time.
+
+    The image repeats beyond its edges, once each odd side has gained a copy of its first plane.
+    A later level filters the low band again, with the same kernels.
+
+    Parameters
+    ----------
+    values : ndarray
+        The image.
+    box : tuple of slice
+        The part of the image in which the bands are wanted.
+    axes : list of int
+        The axes to filter along, in the order of the letters in a band's name.
+    options : Options
+        The settings ``wavelet``, ``level`` and ``start_level`` are used.
+
+    Yields
+    ------
+    name : str
+        The band's name, such as "wavelet-LLH" or "wavelet2-HH".
+    response : ndarray
+        The band within the box. The last level's low band comes last.
+    """
+    wavelet = pywt.Wavelet(options.wavelet)
+    radius = wavelet.dec_len // 2 * (options.start_level + options.level)
+    low, inner = _periodic_surroundings(values, box, axes, radius)
+    # Levels below 1 are those that start_level skips.
     for level in range(1 - options.start_level, options.level + 1):
-        bands = (_single_bands if single else _bands)(low, wavelet, axes)
-        prefix = f"wavelet{level if level > 1 else ''}-"
-        name, low = next(bands)
-        for band, response in bands if level > 0 else ():
-            yield prefix + band, response[*kept]
-    yield prefix + name, low[*kept]
+        prefix = f"wavelet{level}-" if level > 1 else "wavelet-"
+        bands = _bands(low, wavelet, axes)
+        low_name, low = next(bands)
+        if level >= 1:
+            for name, response in bands:
+                yield prefix + name, response[inner]
+    yield prefix + low_name, low[inner]
 
 
-def _single_bands(values: np.ndarray, wavelet: pywt.Wavelet, axes: list[int]) -> Bands:
-    for band, response in pywt.swtn(values, wavelet, 1, axes=axes)[0].items():
-        yield band.replace("a", "L").replace("d", "H"), response
+def _periodic_surroundings(
+    values: np.ndarray, box: Box, axes: list[int], radius: int
+) -> tuple[np.ndarray, Box]:
+    """Return the box with `radius` voxels of the repeating image around it, and the box in that."""
+    single = values.dtype == np.float32
+    inner = []
+    for axis, (side, length) in enumerate(zip(box, values.shape, strict=True)):
+        start, stop = side.start, side.stop
+        period = length + length % 2
+        if axis in axes:
+            start, stop = start - radius, stop + radius
+            if single and (start < 0 or stop > length):
+                # Keep the edge, where the order of PyWavelets' sums shows in the sixth digit.
+                start, stop = 0, period
+            elif single:
+                stop += (stop - start) % 2  # PyWavelets needs an even length
+        values = values.take(np.arange(start, stop) % period % length, axis)
+        inner.append(slice(side.start - start, side.stop - start))
+    return values if single else values.astype(np.float64, copy=False), tuple(inner)
 
 
-def _bands(values: np.ndarray, wavelet: pywt.Wavelet, axes: list[int]) -> Bands:
-    """As PyWavelets gives them, but several times sooner, and only where the kernels fit."""
+def _bands(
+    values: np.ndarray, wavelet: pywt.Wavelet, axes: list[int]
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Yield each combination of low and high passes along the axes, with the all-low band first."""
     if not axes:
         yield "", values
         return
-    step = math.prod(values.shape[axes[0] + 1 :])
-    for letter, taps in {"L": wavelet.dec_lo, "H": wavelet.dec_hi}.items():
+    for letter, filtered in zip("LH", _low_and_high(values, wavelet, axes[0]), strict=True):
+        for letters, response in _bands(filtered, wavelet, axes[1:]):
+            yield letter + letters, response
+
+
+def _low_and_high(values: np.ndarray, wavelet: pywt.Wavelet, axis: int) -> Iterator[np.ndarray]:
+    """Yield the two passes along one axis. In double precision, they hold where the kernel fits."""
+    if values.dtype == np.float32:
+        yield from pywt.swt(values, wavelet, level=1, axis=axis)[0]
+        return
+    step = math.prod(values.shape[axis + 1 :])
+    for taps in (wavelet.dec_lo, wavelet.dec_hi):
         filtered = np.zeros(values.shape)
-        _convolve(
-            values.ravel(), np.array(taps), step, filtered.ravel()[(len(taps) // 2 - 1) * step :]
-        )
-        for band, response in _bands(filtered, wavelet, axes[1:]):
-            yield letter + band, response
+        first = (len(taps) // 2 - 1) * step
+        _convolve(values.ravel(), np.array(taps), step, filtered.ravel()[first:])
+        yield filtered
 
 
 @compiled
 def _convolve(values: np.ndarray, taps: np.ndarray, step: int, out: np.ndarray) -> None:
-    """Sums in PyWavelets' order, since round-off decides the bin of a response that is 0."""
+    """Sum in PyWavelets' order, since round-off decides the bin of a response that is 0."""
     length = values.size - (taps.size - 1) * step
-    for start in range(0, length, 1024):  # a piece that stays in the cache
-        piece = out[start : min(start + 1024, length)]
+    for start in range(0, length, _CHUNK):
+        chunk = out[start : min(start + _CHUNK, length)]
         for j in range(taps.size):
-            source, tap = values[start + (taps.size - 1 - j) * step :], taps[j]
-            for k in range(piece.size):
-                piece[k] += tap * source[k]
+            source = values[start + (taps.size - 1 - j) * step :]
+            tap = taps[j]
+            for k in range(chunk.size):
+                chunk[k] += tap * source[k]

@@ -2,7 +2,9 @@ import csv
 import io
 import logging
 import time
+from pathlib import Path
 
+import SimpleITK as sitk
 from radiomics.featureextractor import RadiomicsFeatureExtractor
 from timing import serve
 
@@ -15,6 +17,8 @@ def job(files, parameters):
     start = time.process_time()
     writer = csv.writer(io.StringIO())
     for image, mask in files:
+        if Path(image).is_dir():
+            image = sitk.ReadImage(sitk.ImageSeriesReader.GetGDCMSeriesFileNames(image))
         try:
             rows.append({name: float(x) for name, x in extractor.execute(image, mask).items()})
             writer.writerow(rows[-1].values())
