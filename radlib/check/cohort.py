@@ -53,10 +53,11 @@ def check_cohort(
     out : Path
         The output folder.
     recipe_name : str, optional
-        A recipe to try on every case. A case is then a fault exactly when `extract` would fail
-        on it. The features go into the cache, where a later `extract` finds them.
+        A recipe to try on every case. A case then gets the status ``"fault"`` exactly when
+        `extract` would fail on it. The features go into the cache, where `extract` finds them.
     given : mapping, optional
-        Settings of that recipe, or else of the ``ibsi`` recipe, such as ``{"mask": "lesion"}``.
+        The recipe's settings, as for `extract`. With no recipe, the ``ibsi`` recipe's settings
+        choose the columns and the label, as in ``{"mask": "lesion"}``.
     jobs : int, optional
         How many cases to check at once.
     scheduler : str, optional
@@ -72,8 +73,11 @@ def check_cohort(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> import numpy as np
+    >>> import pandas as pd
+    >>> import SimpleITK as sitk
     >>> from radlib.cohorts import read_cohort
     >>> scan = np.arange(512.0).reshape(8, 8, 8)
     >>> cube = np.pad(np.ones((2, 2, 2)), 3)

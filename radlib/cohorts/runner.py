@@ -111,7 +111,8 @@ def run_cases(
     scheduler : str, optional
         The address of a Dask scheduler, whose workers then run the job in place of `jobs`.
     cache : Cache, optional
-        Where to keep each result, so that an unchanged case is not run again.
+        Where to keep each result, so that an unchanged case is not run again. Make it with
+        ``radlib.cohorts.cache.cache_for``.
     description : str, default "Working"
         The words before the progress bar.
     skip_failures : bool, default False

@@ -92,7 +92,7 @@ def extract(
         The address of a Dask scheduler, whose workers measure the cases in place of `jobs`.
     keep : collection of str, optional
         Columns of free text, dates or paths to copy too. People share feature tables, so these
-        stay behind by default.
+        are left out by default.
 
     Returns
     -------
@@ -111,6 +111,7 @@ def extract(
     --------
     >>> from tempfile import TemporaryDirectory
     >>> import numpy as np
+    >>> import pandas as pd
     >>> import SimpleITK as sitk
     >>> from radlib.cohorts import read_cohort
     >>> scan = np.arange(8.0).reshape(2, 2, 2)

@@ -31,6 +31,7 @@ def check_replaceable(paths: Iterable[Path], force: bool = False) -> None:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> check_replaceable([Path("not-written-yet.csv")])
     """
     existing = [path for path in paths if path.exists()]
@@ -63,6 +64,8 @@ def is_own(path: Path) -> bool:
 
     Examples
     --------
+    >>> import json
+    >>> from pathlib import Path
     >>> is_own(Path(json.__file__))
     False
     """
@@ -84,6 +87,7 @@ def own_files(folder: Path) -> list[Path]:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> own_files(Path("not-written-yet"))
     []
     """

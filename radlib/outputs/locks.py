@@ -50,6 +50,7 @@ def lock_folder(folder: Path) -> Iterator[None]:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as folder, lock_folder(Path(folder)):
     ...     print("No other run can own this folder now.")

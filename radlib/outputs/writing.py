@@ -47,6 +47,7 @@ def output_files(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as out:
     ...     with output_files(Path(out)) as draft:
@@ -92,6 +93,7 @@ def output_file(path: Path, force: bool = False) -> Iterator[Path]:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as out:
     ...     with output_file(Path(out, "answer.txt")) as draft:
@@ -125,6 +127,7 @@ def output_folder(folder: Path, force: bool = False) -> Iterator[Path]:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as out:
     ...     for page in ("old.html", "new.html"):
@@ -153,6 +156,7 @@ def whole_file(path: Path) -> Iterator[Path]:
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
     >>> with TemporaryDirectory() as cache:
     ...     with whole_file(Path(cache, "entry.json")) as draft:
