@@ -80,16 +80,22 @@ def test_a_fit_to_noise_or_padding_in_the_air_may_be_negative(unit, noise, paddi
     np.testing.assert_allclose(found, adc, atol=0.001)
 
 
-def test_every_real_map_is_accepted_and_refused_once_z_scored(data):
-    paths = [*data("prostate-mpmri").glob("*/adc.nii.gz"), *data("dicom").glob("*/*ADC")]
+def test_every_prostatex_map_is_accepted_and_refused_once_z_scored(data):
+    paths = [*data("prostate-mpmri").glob("*/adc.nii.gz"), *data("dicom").glob("ProstateX*/*ADC")]
     paths += data("prostate-crops").glob("*/adc.nii.gz")
     paths += data("prostate-slices").glob("images/*_adc.nii.gz")
-    assert len(paths) == 7 + 2 + 20 + 316
+    assert len(paths) == 7 + 1 + 20 + 316
     for path in paths:
         stored = voxels(read_image(path)).astype(float)
         np.testing.assert_allclose(voxels(in_adc_unit(sitk.GetImageFromArray(stored))), stored)
         with pytest.raises(ValueError, match="unit"):
             in_adc_unit(sitk.GetImageFromArray((stored - stored.mean()) / stored.std()))
+
+
+def test_a_real_map_that_is_mostly_noise_is_not_given_a_unit(data):
+    # Its gland has a median of 278, and most of the rest is close to 0.
+    with pytest.raises(ValueError, match="unit is not known"):
+        in_adc_unit(read_image(data("dicom") / "QIN-PROSTATE-001/ADC"))
 
 
 def test_one_shell_is_refused():
