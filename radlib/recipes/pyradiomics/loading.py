@@ -154,6 +154,8 @@ def _on_grid(volume: sitk.Image, grid: _Grid) -> sitk.Image:
 
 def _with_grid(volume: sitk.Image, grid: _Grid) -> sitk.Image:
     """Return a volume's voxels with another origin, spacing and direction, which may be in 2D."""
+    if _geometry(volume) == _geometry(grid):
+        return volume  # setting it again would copy every voxel
     if grid.GetDimension() == 2:
         image = sitk.GetImageFromArray(sitk.GetArrayViewFromImage(volume)[0])
     else:
@@ -162,3 +164,8 @@ def _with_grid(volume: sitk.Image, grid: _Grid) -> sitk.Image:
     image.SetSpacing(grid.GetSpacing())
     image.SetDirection(grid.GetDirection())
     return image
+
+
+def _geometry(grid: _Grid) -> tuple[tuple[float, ...], ...]:
+    """Return a grid's origin, spacing and direction."""
+    return grid.GetOrigin(), grid.GetSpacing(), grid.GetDirection()

@@ -3,20 +3,20 @@
 Sizes, indices and spacings are in ITK's (x, y, z) order here.
 """
 
-from typing import Any
+import math
+from collections.abc import Callable
 
 import numpy as np
 import SimpleITK as sitk
 
 from radlib.imaging.grids import check_size
-from radlib.imaging.resample import resample_cubic
 from radlib.imaging.resegment import without_holes
 from radlib.recipes.pyradiomics import masks
 from radlib.recipes.pyradiomics.parameters import Options
+from radlib.recipes.pyradiomics.spline import spline_from_part
 from radlib.texture.checks import finite_values
 
-_Grid = dict[str, Any]  # the keywords by which `SimpleITK.Resample` takes a grid
-_SPLINE_DECAY = 2 - 3**0.5  # a voxel's weight in a cubic spline shrinks by this at each step
+_Normaliser = Callable[[sitk.Image], sitk.Image]
 
 
 def preprocess(
@@ -44,13 +44,12 @@ def preprocess(
     else:
         mask = masks.fit_to_image(mask, image, options)
     image = _with_finite_values(image, mask)
-    if options.normalize:
-        image = _normalised(image, options)
+    normalise = _normaliser(image, options)
     if options.resamples:
-        return _resampled(image, mask, options)
+        return _resampled(image, mask, normalise, options)
     if options.preCrop:
-        return _cropped(image, mask, options.padDistance)
-    return image, mask
+        image, mask = _cropped(image, mask, options.padDistance)
+    return normalise(image), mask
 
 
 def _with_finite_values(image: sitk.Image, mask: sitk.Image) -> sitk.Image:
@@ -63,16 +62,39 @@ def _with_finite_values(image: sitk.Image, mask: sitk.Image) -> sitk.Image:
     return without_holes(image)
 
 
-def _normalised(image: sitk.Image, options: Options) -> sitk.Image:
-    """Z-score the whole scan, air included, and then clip and scale it."""
-    if np.ptp(sitk.GetArrayViewFromImage(image)) == 0:
+def _normaliser(image: sitk.Image, options: Options) -> _Normaliser:
+    """Return a function that z-scores any part of the scan by the whole, then clips and scales."""
+    if not options.normalize:
+        return lambda part: part
+    mean, deviation = _mean_and_deviation(image)
+
+    def normalise(part: sitk.Image) -> sitk.Image:
+        part = sitk.ShiftScale(part, -mean, 1 / deviation, sitk.sitkFloat64)
+        if limit := options.removeOutliers:
+            part = sitk.Clamp(part, lowerBound=-limit, upperBound=limit)
+        part *= options.normalizeScale
+        return part
+
+    return normalise
+
+
+def _mean_and_deviation(image: sitk.Image) -> tuple[float, float]:
+    """Return ITK's mean and standard deviation of the whole scan, air included, to the last bit."""
+    values = masks.volume_view(image)
+    if values.min() == values.max():
         raise ValueError("The image is flat, so it cannot be normalised.")
-    image = sitk.Normalize(image)
-    if limit := options.removeOutliers:
-        image = sitk.Clamp(image, lowerBound=-limit, upperBound=limit)
-    if options.normalizeScale != 1:
-        image *= options.normalizeScale
-    return image
+    if values.itemsize > 2:
+        statistics = sitk.StatisticsImageFilter()
+        statistics.Execute(image)
+        return statistics.GetMean(), statistics.GetSigma()
+    # Sums of small integers are exact in any order, and numpy's are several times quicker.
+    total = squares = 0.0
+    for plane in values:
+        numbers = plane.ravel().astype(np.float64)
+        total += numbers.sum()
+        squares += numbers @ numbers
+    variance = (squares - total * total / values.size) / (values.size - 1)
+    return total / values.size, math.sqrt(variance)
 
 
 def _cropped(image: sitk.Image, mask: sitk.Image, margin: int) -> tuple[sitk.Image, sitk.Image]:
@@ -85,7 +107,7 @@ def _cropped(image: sitk.Image, mask: sitk.Image, margin: int) -> tuple[sitk.Ima
 
 
 def _resampled(
-    image: sitk.Image, mask: sitk.Image, options: Options
+    image: sitk.Image, mask: sitk.Image, normalise: _Normaliser, options: Options
 ) -> tuple[sitk.Image, sitk.Image]:
     """Interpolate both onto a grid that shares the corner and the axes of the mask's."""
     start, stop = masks.region_bounds(mask)
@@ -94,7 +116,8 @@ def _resampled(
     # A spacing of 0 keeps the old one, and a region of one slice is never made several.
     new = np.where((asked == 0) | (stop - start == 1), old, asked)
     if np.allclose(image.GetSpacing(), new):
-        return _cropped(image, masks.nearest_on_image(mask, image), options.padDistance)
+        image, mask = _cropped(image, masks.nearest_on_image(mask, image), options.padDistance)
+        return normalise(image), mask
 
     ratio = old / new
     first = np.maximum(np.floor((start - 0.5) * ratio - options.padDistance), 0)
@@ -114,72 +137,10 @@ def _resampled(
         raise ValueError(
             f"The region is too small to fill a voxel of {options.resampledPixelSpacing} mm."
         )
-    values = _separable_spline(image, grid) if options.interpolator == sitk.sitkBSpline else None
+    is_spline = options.interpolator == sitk.sitkBSpline
+    values = spline_from_part(image, grid, normalise) if is_spline else None
     if values is None:
-        return sitk.Resample(image, interpolator=options.interpolator, **grid), new_mask
+        return sitk.Resample(normalise(image), interpolator=options.interpolator, **grid), new_mask
     new_image = sitk.GetImageFromArray(values)
     new_image.CopyInformation(new_mask)
     return new_image, new_mask
-
-
-def _separable_spline(image: sitk.Image, grid: _Grid) -> np.ndarray | None:
-    """Return what ITK's B-spline would give on the grid, or None where only ITK can say."""
-    positions = _parallel_positions(image, grid)
-    if positions is None:
-        return None
-    stored = sitk.GetArrayViewFromImage(image)
-    values = resample_cubic(stored, positions[::-1])
-    outside = _outside(image, grid, positions)
-    if stored.dtype.kind != "f":
-        if _round_off_decides(values, outside, positions):
-            return None
-        limits = np.iinfo(stored.dtype)
-        np.clip(values, limits.min, limits.max, out=values)
-    values[outside] = 0
-    return values.astype(stored.dtype, copy=False)
-
-
-def _parallel_positions(image: sitk.Image, grid: _Grid) -> list[np.ndarray] | None:
-    """Return the grid's fractional indices along each axis, if it is parallel to a 3D image's."""
-    # ITK mirrors a line of two voxels in a way of its own.
-    if image.GetDimension() != 3 or 2 in image.GetSize():
-        return None
-    old_steps = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
-    new_steps = np.reshape(grid["outputDirection"], (3, 3)) * grid["outputSpacing"]
-    steps = np.linalg.solve(old_steps, new_steps)  # in voxels of the image
-    if np.abs(steps - np.diag(steps.diagonal())).max() > 1e-14:
-        return None
-    first = image.TransformPhysicalPointToContinuousIndex(grid["outputOrigin"])
-    return [first[axis] + steps[axis, axis] * np.arange(grid["size"][axis]) for axis in range(3)]
-
-
-def _outside(image: sitk.Image, grid: _Grid, positions: list[np.ndarray]) -> np.ndarray:
-    """Return which voxels of the grid lie beyond the image, where ITK puts 0."""
-    sides = zip(positions, image.GetSize(), strict=True)
-    if all(indices.min() > -0.49 and indices.max() < size - 0.51 for indices, size in sides):
-        return np.zeros(grid["size"][::-1], bool)
-    # A voxel's centre may lie on the very edge, so ITK is asked.
-    blank = sitk.Image(image.GetSize(), sitk.sitkUInt8)
-    blank.CopyInformation(image)
-    marked = sitk.Resample(
-        blank, interpolator=sitk.sitkNearestNeighbor, defaultPixelValue=1, **grid
-    )
-    return sitk.GetArrayFromImage(marked).view(bool)
-
-
-def _round_off_decides(
-    values: np.ndarray, outside: np.ndarray, positions: list[np.ndarray]
-) -> bool:
-    """Return whether any value is so near a whole number that ITK may have put it on either side.
-
-    ITK cuts the interpolated values of an integer image back to integers. In a flat area, or where
-    old and new voxels coincide, its round-off then decides between 99 and 100.
-    """
-    # ITK also cuts a sum short at the start of each line. That error fades from there.
-    from_start = max(min(indices.min() for indices in positions) - 2, 0)
-    relative_error = 1e-12 + 1e-10 * _SPLINE_DECAY**from_start
-    error = relative_error * max(values.max(), -values.min())
-    whole = np.rint(values)
-    doubtful = np.abs(values - whole) <= error
-    # Either side of 0 is cut to 0.
-    return bool(whole[doubtful & ~outside].any())

@@ -8,6 +8,7 @@ import yaml
 from radlib import extract_features
 from radlib.recipes.pyradiomics import measure_region, parse_parameters, read_parameter_file
 from radlib.recipes.pyradiomics.laplacian import laplacian_of_gaussian
+from radlib.recipes.pyradiomics.preprocessing import preprocess
 from tests.recipes.pyradiomics.examples import ANSWERS, EXAMPLES, write_example
 
 THEIRS = json.loads(ANSWERS.read_text())
@@ -211,6 +212,36 @@ def test_nan_is_refused_only_inside_the_region():
     assert np.isfinite(list(measure_region(image, whole[2:, 2:, 2:], parameters).values())).all()
     with pytest.raises(ValueError, match="NaN"):
         measure_region(image, whole, parameters)
+
+
+@pytest.mark.parametrize("pixels", ["uint8", "int16", "uint16", "float32", "float64"])
+def test_normalising_is_itks_to_the_last_bit(pixels):
+    values = np.random.default_rng(0).uniform(0, 250, (5, 30, 30)).astype(pixels)
+    image = sitk.GetImageFromArray(values)
+    ours, _ = preprocess(
+        image, image > 0, parse_parameters({"setting": {"normalize": True}}).setting
+    )
+    theirs = sitk.Normalize(image)
+    assert ours.GetPixelID() == theirs.GetPixelID()
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(ours), sitk.GetArrayFromImage(theirs))
+
+
+@pytest.mark.parametrize("tilt", [0, 1e-7, 0.2])
+@pytest.mark.parametrize("flat", [False, True])
+def test_resampling_a_part_of_a_large_integer_scan_is_itks_of_the_whole(tilt, flat):
+    values = np.random.default_rng(0).integers(0, 900, (9, 90, 100)).astype(np.uint16)
+    if flat:
+        values[:, :, 20:80] = 700
+    image = sitk.GetImageFromArray(values)
+    image.SetSpacing((0.71, 0.73, 2.9))
+    mask = sitk.GetImageFromArray(np.ones((4, 7, 8), np.uint8))
+    mask.SetOrigin((31.3, 29.2, 2.7))
+    cosine, sine = np.cos(tilt), np.sin(tilt)
+    mask.SetDirection((cosine, -sine, 0, sine, cosine, 0, 0, 0, 1))
+    options = parse_parameters({"setting": {"resampledPixelSpacing": [0.9, 0.9, 0.9]}}).setting
+    ours, _ = preprocess(image, mask, options)
+    theirs = sitk.Resample(image, ours, interpolator=sitk.sitkBSpline)
+    np.testing.assert_array_equal(sitk.GetArrayFromImage(ours), sitk.GetArrayFromImage(theirs))
 
 
 @pytest.mark.parametrize("sigma", [0.5, 2, 6])

@@ -1,0 +1,110 @@
+"""ITK's cubic B-spline resampling, from only the part of the scan that is needed.
+
+ITK fits its spline to the whole scan, however small the new grid is. But a voxel has no weight
+beyond `SPLINE_RADIUS` voxels, so a part of the scan gives the same values to round-off. Sizes and
+indices are in ITK's (x, y, z) order here.
+"""
+
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numpy as np
+import SimpleITK as sitk
+
+from radlib.imaging.resample import SPLINE_RADIUS, resample_cubic
+
+_Grid = dict[str, Any]  # the keywords by which `SimpleITK.Resample` takes a grid
+_SPLINE_DECAY = 2 - 3**0.5  # a voxel's weight in a cubic spline shrinks by this at each step
+
+
+def spline_from_part(
+    image: sitk.Image, grid: _Grid, normalise: Callable[[sitk.Image], sitk.Image]
+) -> np.ndarray | None:
+    """Compute what ITK's B-spline would give on a grid, unless that depends on its round-off.
+
+    Parameters
+    ----------
+    image : SimpleITK.Image
+        The whole scan.
+    grid : dict
+        The ``size``, ``outputOrigin``, ``outputSpacing`` and ``outputDirection`` of the new grid.
+    normalise : callable
+        What is done to each voxel first. It is given only the part of the scan that is needed.
+
+    Returns
+    -------
+    ndarray or None
+        The (z, y, x) values, in the pixel type that `normalise` gives, and 0 beyond the scan. It
+        is None if ITK must resample the whole scan itself.
+    """
+    # A 2D image is quick anyway, and ITK mirrors a line of two voxels in a way of its own.
+    if image.GetDimension() != 3 or 2 in image.GetSize():
+        return None
+    old_steps = np.reshape(image.GetDirection(), (3, 3)) * image.GetSpacing()
+    new_steps = np.reshape(grid["outputDirection"], (3, 3)) * grid["outputSpacing"]
+    # The new voxel of index i lies at the old fractional index `first + steps @ i`.
+    steps = np.linalg.solve(old_steps, new_steps)
+    first = np.array(image.TransformPhysicalPointToContinuousIndex(grid["outputOrigin"]))
+    corners = np.array(list(product(*((0, length - 1) for length in grid["size"]))))
+    old_corners = first + corners @ steps.T
+    lowest, highest = old_corners.min(axis=0), old_corners.max(axis=0)
+
+    start = np.maximum(np.floor(lowest).astype(int) - SPLINE_RADIUS, 0)
+    stop = np.minimum(np.ceil(highest).astype(int) + SPLINE_RADIUS + 1, image.GetSize())
+    part = normalise(image[tuple(map(slice, start.tolist(), stop.tolist()))])
+    values = _interpolate(part, grid, first - start, steps)
+
+    if lowest.min() < -0.49 or (highest > np.array(image.GetSize()) - 0.51).any():
+        values[_beyond_image(image, grid)] = 0
+    if np.isnan(values).any():  # a voxel's centre lies on the very edge of the scan
+        return None
+    pixel_type = sitk.GetArrayViewFromImage(part).dtype
+    if pixel_type.kind != "f":
+        if _round_off_decides(values, lowest.min()):
+            return None
+        np.clip(values, np.iinfo(pixel_type).min, np.iinfo(pixel_type).max, out=values)
+    return values.astype(pixel_type, copy=False)
+
+
+def _interpolate(part: sitk.Image, grid: _Grid, first: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """Return the spline's values in double precision. Those beyond the part may be NaN."""
+    is_parallel = np.abs(steps - np.diag(steps.diagonal())).max() < 1e-14
+    if is_parallel:
+        positions = [
+            first[axis] + steps[axis, axis] * np.arange(grid["size"][axis]) for axis in (2, 1, 0)
+        ]
+        return resample_cubic(sitk.GetArrayViewFromImage(part), positions)
+    resampled = sitk.Resample(
+        part,
+        interpolator=sitk.sitkBSpline,
+        defaultPixelValue=np.nan,
+        outputPixelType=sitk.sitkFloat64,
+        **grid,
+    )
+    return sitk.GetArrayFromImage(resampled)
+
+
+def _beyond_image(image: sitk.Image, grid: _Grid) -> np.ndarray:
+    """Return which voxels of the grid ITK takes to lie beyond the image."""
+    blank = sitk.Image(image.GetSize(), sitk.sitkUInt8)
+    blank.CopyInformation(image)
+    marked = sitk.Resample(
+        blank, interpolator=sitk.sitkNearestNeighbor, defaultPixelValue=1, **grid
+    )
+    return sitk.GetArrayFromImage(marked).view(bool)
+
+
+def _round_off_decides(values: np.ndarray, lowest_index: float) -> bool:
+    """Return whether any value is so near a whole number that ITK may have put it on either side.
+
+    ITK cuts the interpolated values of an integer image back to integers. In a flat area, or where
+    old and new voxels coincide, its round-off then decides between 99 and 100.
+    """
+    # ITK also cuts a sum short at the start of each line. That error fades from there.
+    relative_error = 1e-12 + 1e-10 * _SPLINE_DECAY ** max(lowest_index - 2, 0)
+    error = relative_error * max(values.max(), -values.min())
+    whole = np.rint(values)
+    doubtful = np.abs(values - whole) <= error
+    # Either side of 0 is cut to 0.
+    return bool(whole[doubtful].any())
