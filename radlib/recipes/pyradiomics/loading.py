@@ -9,6 +9,7 @@ ITK, wherever it agrees with radlib on what the file holds. So is the scale of a
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import SimpleITK as sitk
@@ -20,7 +21,7 @@ from radlib.imaging.formats import check_forms, is_image_file, read_file
 from radlib.imaging.grids import image_like, indices_of
 from radlib.recipes.pyradiomics.parameters import Options
 
-_Grid = sitk.Image | sitk.ImageFileReader  # both have a size, spacing, origin and direction
+_Grid: TypeAlias = sitk.Image | sitk.ImageFileReader  # each has a size and a place in space
 
 
 def load_case(
