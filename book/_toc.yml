@@ -61,6 +61,7 @@ parts:
       - file: manual/reads
       - file: manual/data
       - file: manual/new-study
+      - file: manual/code
   - caption: Back matter
     chapters:
       - file: teachers
