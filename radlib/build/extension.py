@@ -3,18 +3,21 @@
 import inspect
 from typing import Any
 
-from radlib.build.reference import modules_shown_whole
+from sphinx.pycode import ModuleAnalyzer
+
+from radlib.build.reference import entries, modules_shown_whole
 
 
 def _add_source_pages(app: Any, environment: Any) -> None:
     """Give every module of the recipes and the core a page of source code.
 
     viewcode makes a page only for a module that holds a documented name. Most of a recipe's steps
-    are not public, yet a reader must be able to check them against the paper. viewcode's list of
-    modules has no public interface.
+    are not public, yet a reader must be able to check them against the paper. A constant's module
+    gets a page too. viewcode's list of modules has no public interface.
     """
-    for module, file in modules_shown_whole().items():
-        source = file.read_text(encoding="utf-8")
+    with_constants = [each.module for each in entries() if each.kind == "data"]
+    for module in {*modules_shown_whole(), *with_constants}:
+        source = ModuleAnalyzer.for_module(module).code
         environment._viewcode_modules.setdefault(module, (source, {}, {}, module))
 
 

@@ -55,14 +55,11 @@ class Definition:
         Its name there.
     kind : {"function", "class", "data"}
         Which of autodoc's directives describes it.
-    code : str, optional
-        For a constant, the statement that sets it.
     """
 
     module: str
     name: str
     kind: str
-    code: str = ""
 
 
 def public_names() -> dict[str, list[str]]:
@@ -91,7 +88,7 @@ def entries() -> dict[Definition, str]:
         The full name of each one's entry, such as ``"radlib.learn.Forest"``.
     """
     found: dict[Definition, str] = {}
-    for package, names in public_names().items():
+    for package, names in _names_by_page().items():
         for name in names:
             if definition := _definition_of(package, name):
                 found.setdefault(definition, f"{package}.{name}")
@@ -112,7 +109,7 @@ def pages(known: Mapping[Definition, str]) -> dict[str, str]:
         The text of each page, by its place in the site, such as ``"reference/learn"``.
     """
     texts = {}
-    for package, names in public_names().items():
+    for package, names in _names_by_page().items():
         if names:
             inner = package.split(".")[1:] or ["api"]
             place = "/".join([FOLDER, *inner])
@@ -172,24 +169,36 @@ def modules_shown_whole() -> dict[str, Path]:
     return dict(sorted(modules.items()))
 
 
+def _names_by_page() -> dict[str, list[str]]:
+    """List each package's public names, and the definitions of each module that is one of them."""
+    found = public_names()
+    for package, names in list(found.items()):
+        for module in (f"{package}.{name}" for name in names if not _definition_of(package, name)):
+            if module not in found and (file := _file_of(module)):
+                defined = [getattr(statement, "name", "_") for statement in _tree(file).body]
+                found[module] = [name for name in defined if not name.startswith("_")]
+    return dict(sorted(found.items()))
+
+
 def _page(place: str, package: str, names: list[str], known: Mapping[Definition, str]) -> str:
     """Write a package's page: its docstring, a table of its names, and their entries."""
     rows, described, constants = [], [], []
     for name in names:
         definition = _definition_of(package, name)
-        if definition is None:  # a subpackage, which has its own page
+        if definition is None:  # a subpackage or a module, which has its own page
             rows.append(name)
         elif known[definition] != f"{package}.{name}":  # its entry is on another page
             rows.append(f"~{known[definition]}")
         elif definition.kind == "data":
-            constants.append(_constant(definition))
+            constants.append(_constant(place, definition))
         else:
             rows.append(name)
             described.append(f".. auto{definition.kind}:: {name}")
 
     blocks = [_heading(package, "="), f".. automodule:: {package}\n   :no-members:"]
     if rows:
-        blocks.append(".. autosummary::\n   :nosignatures:\n\n" + _indented("\n".join(rows)))
+        table = textwrap.indent("\n".join(rows), "   ")
+        blocks.append(f".. autosummary::\n   :nosignatures:\n\n{table}")
     sections = {
         "Functions and classes": described,
         "Constants": constants,
@@ -201,32 +210,31 @@ def _page(place: str, package: str, names: list[str], known: Mapping[Definition,
     return "\n\n".join(blocks) + "\n"
 
 
-def _constant(definition: Definition) -> str:
-    """Show a constant as it is written. autodoc would give the docstring of its type."""
-    code = ".. code-block:: python\n\n" + _indented(definition.code)
-    return f".. py:data:: {definition.name}\n\n{_indented(code)}"
+def _constant(place: str, definition: Definition) -> str:
+    """Point to a constant's source. autodoc would give the docstring of its type."""
+    link = _link_to_module(place, definition.module)
+    return f".. py:data:: {definition.name}\n\n   It is defined in {link}."
+
+
+def _link_to_module(place: str, module: str) -> str:
+    address = "../" * place.count("/") + f"_modules/{module.replace('.', '/')}.html"
+    return f"`{module.removeprefix('radlib.')} <{address}>`__"
 
 
 def _links_to_source(place: str, package: str) -> list[str]:
     """Link to a package's modules, each with its docstring's first line."""
     if package == "radlib":
         return []
-    to_root = "../" * place.count("/")
     links = []
     for module, file in modules_shown_whole().items():
         if f"{module}.".startswith(f"{package}."):
-            address = f"{to_root}_modules/{module.replace('.', '/')}.html"
             summary = (ast.get_docstring(_tree(file)) or "").partition("\n")[0]
-            links.append(f"- `{module.removeprefix('radlib.')} <{address}>`__: {summary}")
+            links.append(f"- {_link_to_module(place, module)}: {summary}")
     return ["\n".join(links)] if links else []
 
 
 def _heading(title: str, underline: str) -> str:
     return f"{title}\n{underline * len(title)}"
-
-
-def _indented(text: str) -> str:
-    return textwrap.indent(text, "   ")
 
 
 def _dotted(path: Path) -> str:
@@ -245,9 +253,7 @@ def _definition_of(module: str, name: str) -> Definition | None:
         if isinstance(statement, ast.ClassDef) and statement.name == name:
             return Definition(module, name, "class")
         if name in _assigned(statement):
-            lines = file.read_text(encoding="utf-8").splitlines()
-            code = "\n".join(lines[statement.lineno - 1 : statement.end_lineno])
-            return Definition(module, name, "data", code)
+            return Definition(module, name, "data")
         if isinstance(statement, ast.ImportFrom):
             written = "." * statement.level + (statement.module or "")
             origin = resolve_name(written, _dotted(file.parent))

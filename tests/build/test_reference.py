@@ -32,3 +32,4 @@ def test_each_public_definition_has_one_entry():
     described = re.findall(r"(?m)^\.\. (?:autofunction|autoclass|py:data):: (\w+)", text)
     assert sorted(described) == sorted(definition.name for definition in entries)
     assert {"Forest", "build_book"} <= set(described)
+    assert any(entry.startswith("radlib.report.plots.") for entry in entries.values())
