@@ -252,7 +252,7 @@ def normalised(image: sitk.Image, column: str, settings: Source) -> sitk.Image:
     return with_header(image_like(values, image), image)
 
 
-def region_on(image: sitk.Image, case: Case, settings: Source, column: str = "") -> sitk.Image:
+def region_on(image: sitk.Image, case: Case, settings: Source, column: str) -> sitk.Image:
     """Read the mask of one of a case's images.
 
     Parameters
