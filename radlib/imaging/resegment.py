@@ -12,7 +12,6 @@ from radlib.imaging.resample import SPLINE_RADIUS, resample_cubic
 from radlib.texture.checks import finite_values
 
 INTERPOLATIONS = ("nearest", "linear", "cubic")
-SPLINE_REACH = SPLINE_RADIUS
 
 Box = tuple[slice, ...]
 

@@ -14,7 +14,7 @@ from radlib.cohorts.table import read_cohort
 from radlib.extract import extract
 from radlib.extract.run import run_extraction
 from radlib.imaging.filters import responses
-from radlib.recipes.ibsi import CONFIGURATIONS, RECIPE, Settings, compare, describe, measure_region
+from radlib.recipes.ibsi import CONFIGURATIONS, Settings, compare, describe, measure_region
 from radlib.texture.catalogue import FAMILIES
 
 
@@ -296,8 +296,7 @@ def test_a_label_too_small_to_resample_is_named_and_the_others_are_measured(tmp_
     assert organ["image_stat_mean"] == pytest.approx(SCAN[labels == 5].mean())
     assert np.isnan(speck["image_stat_mean"])
     assert "too small" in speck["image_not_measured"]
-    (note,) = RECIPE.review(done.table, Settings(**done.settings))
-    assert "label 117 of a" in note
+    assert any("label 117 of a" in note for note in done.notes)
     with pytest.raises(ValueError, match=r"No label can be measured\. Label 5: No voxel is left"):
         run(cohort, each_label="yes", lowest=5000)
 
