@@ -25,6 +25,8 @@ def correct_bias(image: sitk.Image, mask: sitk.Image | None = None) -> sitk.Imag
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> tissue = np.random.default_rng(0).normal(100, 2, (1, 48, 48))
     >>> shaded = tissue * np.linspace(0.7, 1.3, 48)
     >>> corrected = sitk.GetArrayFromImage(correct_bias(sitk.GetImageFromArray(shaded)))
@@ -44,8 +46,9 @@ def bias_field(
     iterations: int = 20,
     levels: int = 3,
 ) -> sitk.Image:
-    """Estimate the smooth gain of an MR image with N4.
+    """Estimate the bias field of an MR image: the smooth shading that its receiver coils add.
 
+    The N4 algorithm finds the smooth field whose removal makes the image's histogram sharpest.
     Multiplying the image by a constant does not change the field. Changing the field of view does,
     since the field's spline spans the whole image.
 
@@ -57,11 +60,11 @@ def bias_field(
         The voxels to fit the field to. By default, these are the voxels brighter than 4% of the
         99th percentile of the positive ones, which leaves out most air.
     pixel : float, default 8
-        The field is smooth, so it is fitted to about one voxel in this many millimetres.
+        The image is first downsampled to about this voxel size in mm, since the field is smooth.
     iterations : int, default 20
         The most iterations at each level.
     levels : int, default 3
-        How many ever finer splines are fitted.
+        The number of fitting levels. Each level allows the field twice as much detail.
 
     Returns
     -------
@@ -70,6 +73,8 @@ def bias_field(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> tissue = np.random.default_rng(0).normal(100, 2, (1, 48, 48))
     >>> gain = bias_field(sitk.GetImageFromArray(tissue * np.linspace(0.7, 1.3, 48)))
     >>> gain[4, 24, 0] < 1 < gain[43, 24, 0]

@@ -25,6 +25,8 @@ def mask_centre(mask: sitk.Image) -> tuple[float, ...]:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> mask = sitk.GetImageFromArray(np.array([[[0, 1, 1, 0]]], np.uint8))
     >>> mask.SetSpacing((2, 2, 2))
     >>> mask_centre(mask)

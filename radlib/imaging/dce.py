@@ -47,6 +47,9 @@ def gland_curve(dce: Series, gland: sitk.Image) -> np.ndarray:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
+    >>> from radlib.imaging import Series
     >>> gland = sitk.Image(4, 4, 3, sitk.sitkUInt8) + 1
     >>> dce = Series((gland * 10, gland * 30), np.array([0.0, 5.0]))
     >>> gland_curve(dce, gland)
@@ -72,11 +75,12 @@ def choose_frames(curve: np.ndarray, times: np.ndarray) -> Frames:
     Returns
     -------
     Frames
-        ``peak`` is the brightest frame, and ``wash_in`` ends the steepest rise before it. The
-        frames before ``baseline`` hold no contrast agent.
+        ``peak`` is the index of the brightest frame, and ``wash_in`` that of the frame which ends
+        the steepest rise before it. ``baseline`` counts the first frames, which have no contrast.
 
     Examples
     --------
+    >>> import numpy as np
     >>> choose_frames(np.array([10, 10, 10, 12, 18, 20, 19]), np.arange(7))
     Frames(baseline=2, wash_in=4, peak=5)
     """
@@ -113,6 +117,7 @@ def relative_enhancement(signal: np.ndarray, baseline: int) -> np.ndarray:
 
     Examples
     --------
+    >>> import numpy as np
     >>> relative_enhancement(np.array([100, 100, 150, 200]), baseline=2)
     array([0. , 0. , 0.5, 1. ])
     """

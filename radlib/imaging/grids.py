@@ -345,6 +345,8 @@ def image_like(values: np.ndarray, like: sitk.Image) -> sitk.Image:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> scan = sitk.Image(4, 3, 2, sitk.sitkInt16)
     >>> scan.SetSpacing((0.5, 0.5, 3))
     >>> image_like(np.ones((2, 3, 4), bool), scan).GetSpacing()
@@ -385,6 +387,8 @@ def resample_like(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> coarse = sitk.GetImageFromArray(np.array([[[0, 10]]], np.int16))
     >>> fine = sitk.Image(3, 1, 1, sitk.sitkUInt8)
     >>> fine.SetSpacing((0.5, 1, 1))

@@ -31,7 +31,8 @@ ITERATIONS = 50
 def tissue_zscore(values: np.ndarray) -> np.ndarray:
     """Z-score an MR image by the mean and standard deviation of its tissue.
 
-    Air and padding have no weight, so adding or removing them leaves the result as it was.
+    Air is whatever is darker than about a fifth of the scan's typical tissue, and padding is a long
+    run of one value. Both have no weight, so adding or removing them leaves the result as it was.
     Multiplying the image by a positive constant does not change the result either. No mask and
     no other scan is used. Cutting tissue away does change it, as for any z-score.
 
@@ -53,6 +54,7 @@ def tissue_zscore(values: np.ndarray) -> np.ndarray:
 
     Examples
     --------
+    >>> import numpy as np
     >>> scan = np.random.default_rng(0).normal(400, 30, (2, 20, 20))
     >>> with_air = np.pad(scan, 10)
     >>> np.allclose(tissue_zscore(with_air)[10:-10, 10:-10, 10:-10], tissue_zscore(scan))
@@ -81,6 +83,8 @@ def tissue_width(image: sitk.Image) -> float:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> scan = np.random.default_rng(0).normal(400, 30, (2, 20, 20))
     >>> tissue_width(sitk.GetImageFromArray(np.pad(scan, 10)))
     20.0

@@ -83,6 +83,7 @@ def learn_scale(scans: Iterable[np.ndarray]) -> Scale:
 
     Examples
     --------
+    >>> import numpy as np
     >>> learn_scale([np.linspace(100, 200, 101), np.linspace(500, 900, 101)]).landmarks[::5]
     (0.0, 50.0, 100.0)
     """
@@ -128,6 +129,7 @@ def standardise(values: np.ndarray, scale: Scale) -> np.ndarray:
 
     Examples
     --------
+    >>> import numpy as np
     >>> scale = learn_scale([np.linspace(100, 200, 101)])
     >>> float(np.median(standardise(np.linspace(500, 900, 101), scale)))
     50.0

@@ -23,7 +23,7 @@ def perturbed(mask: sitk.Image, mm: float) -> sitk.Image:
     Parameters
     ----------
     mask : SimpleITK.Image
-        The region, as values that are not 0. Its slices are those that `slice_axis` finds.
+        The region, as values that are not 0. Where its voxels are cubes, slices are axial.
     mm : float
         The standard deviation of the border's displacement, in millimetres.
 
@@ -34,6 +34,8 @@ def perturbed(mask: sitk.Image, mm: float) -> sitk.Image:
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> square = np.pad(np.ones((1, 20, 20), np.uint8), [(1, 1), (10, 10), (10, 10)])
     >>> redrawn = sitk.GetArrayFromImage(perturbed(sitk.GetImageFromArray(square), mm=1.0))
     >>> np.array_equal(redrawn, square)

@@ -38,6 +38,8 @@ def register_rigid(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> noise = sitk.GetImageFromArray(np.random.default_rng(0).random((24, 24, 24)))
     >>> fixed = sitk.SmoothingRecursiveGaussian(noise, 2.0)
     >>> moving = sitk.Image(fixed)
@@ -88,7 +90,7 @@ def carry_mask(
     onto : SimpleITK.Image
         The image whose grid it is to have.
     transform : SimpleITK.Transform, optional
-        Takes points of `onto` to points of `mask`. By default, scanner coordinates are trusted.
+        Takes points of `onto` to points of `mask`. By default, the two are aligned already.
 
     Returns
     -------
@@ -99,10 +101,12 @@ def carry_mask(
     Raises
     ------
     ValueError
-        If the image misses more than 5% of the mask.
+        If more than 5% of the mask lies outside the image.
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> mask = sitk.GetImageFromArray(np.array([[[0, 1, 1, 1, 1, 0, 0, 0]]], np.uint8))
     >>> coarse = sitk.Image(4, 1, 1, sitk.sitkInt16)
     >>> coarse.SetSpacing((2, 1, 1))
@@ -176,6 +180,7 @@ def largest_gap(
 
     Examples
     --------
+    >>> import SimpleITK as sitk
     >>> largest_gap(sitk.Transform(), sitk.TranslationTransform(3, (3, 4, 0)), (0, 0, 0))
     5.0
     """

@@ -38,6 +38,7 @@ def resample_cubic(values: np.ndarray, positions: Sequence[ArrayLike]) -> np.nda
     --------
     A cubic spline follows a parabola exactly, away from the edges:
 
+    >>> import numpy as np
     >>> parabola = np.arange(40).reshape(1, 1, 40) ** 2
     >>> resample_cubic(parabola, [[0], [0], [19.5, 20, 20.5]]).round(6)
     array([[[380.25, 400.  , 420.25]]])

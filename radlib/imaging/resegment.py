@@ -122,7 +122,7 @@ def to_spacing(
     interpolation : {"linear", "cubic", "nearest"}, default "linear"
         How values between the old voxels are found. ``"cubic"`` is a B-spline.
     box : tuple of slice, optional
-        Make only the part of the new grid that touches these old voxels, in (z, y, x) order.
+        Resample only this part of the image, given as an index of its (z, y, x) array.
     margin : float or ndarray, default 0
         How many new voxels to add around `box`, for all axes or along z, y and x.
     centre_on_box : bool, default False
@@ -136,6 +136,8 @@ def to_spacing(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> ramp = sitk.GetImageFromArray(np.array([[[0, 10, 20, 30]]], np.int16))
     >>> sitk.GetArrayFromImage(to_spacing(ramp, (2, 1))).tolist()
     [[[5.0, 25.0]]]

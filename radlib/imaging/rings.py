@@ -29,6 +29,7 @@ def ring_around(mask: sitk.Image, width_mm: float) -> sitk.Image:
 
     Examples
     --------
+    >>> import SimpleITK as sitk
     >>> dot = sitk.Image(5, 3, 1, sitk.sitkUInt8)
     >>> dot[2, 1, 0] = 1
     >>> sitk.GetArrayFromImage(ring_around(dot, 1.0))[0]

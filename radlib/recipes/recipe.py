@@ -31,6 +31,7 @@ class Found:
 
     Examples
     --------
+    >>> import SimpleITK as sitk
     >>> Found({"gland": sitk.Image(4, 4, 4, sitk.sitkUInt8)}, doubts=["It is very small."]).doubts
     ['It is very small.']
     """
@@ -69,6 +70,7 @@ class Recipe:
 
     Examples
     --------
+    >>> import SimpleITK as sitk
     >>> from radlib.recipes import checked
     >>> @checked
     ... class Settings:

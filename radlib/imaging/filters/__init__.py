@@ -114,9 +114,22 @@ def responses(
     values : ndarray of shape (z, y, x)
         The image.
     text : str
-        ``mean``, ``log``, ``laws``, ``gabor``, ``wavelet`` or ``simoncelli``, and then any options
-        after colons, as in ``"log:2"`` or ``"wavelet:db2:level=2"``. The manual's page on the
-        ibsi recipe lists the options.
+        The filter's name, and then any options after colons. The first option needs no name, so
+        ``"log:2"`` is ``"log:sigma=2"``. These are the filters, with their default options:
+
+        - ``mean:support=3``: the mean of a square or cube this many voxels wide.
+        - ``log:sigma=2:cutoff=4``: the Laplacian of a Gaussian whose sigma is in mm.
+        - ``laws:kernels=L5E5``: Laws' kernels along x and y, or L5E5E5 in 3D. ``energy=7``
+          averages the absolute response within 7 voxels.
+        - ``gabor:wavelength=4:sigma=2:gamma=1:directions=4``: a wave under a Gaussian, in mm.
+          ``angle=30`` takes one direction, in degrees.
+        - ``wavelet:name=coif1:level=1``: every band of an undecimated wavelet, or one such as
+          ``band=LLH``.
+        - ``simoncelli:level=1``: an isotropic band of frequencies.
+
+        ``laws`` and ``wavelet`` take ``pool=mean`` or ``pool=max`` over rotations. ``log`` and
+        ``simoncelli`` take the order of a Riesz transform, as in ``riesz=020``. All take
+        ``padding``: ``mirror``, ``nearest``, ``zero`` or ``periodic``.
     spacing : array_like, default (1, 1, 1)
         The voxel's sides along z, y and x, in mm.
     in_plane : bool, default False
@@ -133,6 +146,7 @@ def responses(
 
     Examples
     --------
+    >>> import numpy as np
     >>> responses(np.array([[[0, 9, 0, 0]]]), "mean:3")
     {'mean-3': array([[[3., 3., 3., 0.]]])}
     >>> list(responses(np.ones((1, 8, 8)), "wavelet"))

@@ -96,6 +96,7 @@ def compare_maps(folder: Path) -> pd.DataFrame:
     --------
     This needs the downloaded phantoms:
 
+    >>> from pathlib import Path
     >>> compare_maps(Path("data/ibsi2"))["error"].max()  # doctest: +SKIP
     """
     rows = []
@@ -134,6 +135,7 @@ def compare_values(
     --------
     This needs the downloaded phantoms:
 
+    >>> from pathlib import Path
     >>> compare_values(Path("data/ibsi2"), Path("data/ibsi"))["within"].mean()  # doctest: +SKIP
     """
     table = pd.read_csv(folder / "reference_values.csv").dropna(subset="consensus_value")

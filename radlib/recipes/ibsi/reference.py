@@ -49,6 +49,7 @@ def compare(folder: Path) -> pd.DataFrame:
     --------
     This needs the downloaded phantoms:
 
+    >>> from pathlib import Path
     >>> compare(Path("data/ibsi")).groupby("dataset")["within"].mean()  # doctest: +SKIP
     """
     table = pd.read_csv(folder / "reference_values.csv").query("family != 'diagnostics'")

@@ -64,6 +64,8 @@ def measure_region(
 
     Examples
     --------
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
     >>> from radlib.recipes.ibsi import Settings
     >>> image = sitk.GetImageFromArray(np.array([[[10, 20, 900]]], np.int16))
     >>> measure_region(image, image > 0, Settings(highest=400, families=("stat_mean",)))

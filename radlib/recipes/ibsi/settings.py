@@ -68,9 +68,9 @@ class Settings(Source):
     label : float, per image, optional
         The value to take from a mask that has several.
     move_mask : bool, default False
-        Carry the mask to each image's own grid by nearest neighbour.
+        Resample the mask to each image's own grid by nearest neighbour.
     n4 : bool, per image, default False
-        Correct the smooth gain of the receiver coils.
+        Apply N4 bias field correction, which removes the smooth shading of an MR image.
     normalise : {"none", "tissue", "zscore", "nyul"}, per image, default "none"
         ``"tissue"`` is a z-score by the scan's tissue, which air does not change. ``"zscore"``
         counts every voxel. ``"nyul"`` maps each scan's percentiles onto a common scale.
@@ -79,9 +79,11 @@ class Settings(Source):
     each_label : bool, default False
         Give a row for each label of the mask.
     perturb_mm : float, default 0
-        Also measure the mask with its border moved at random by about this much.
+        Also measure the mask with its border moved at random by about this much, in further
+        columns that start with ``perturbed_``.
     rings : tuple of float, optional
-        Also measure the tissue within each of these distances, in mm, outside the mask.
+        Also measure the tissue within each of these distances, in mm, outside the mask, in further
+        columns such as ``t2w_ring-3_cm_contrast``.
     spacing : tuple of float, optional
         Resample to this voxel size in mm: (x, y, z), or (x, y) to keep the slices.
     align : {"image", "region"}, default "image"
@@ -92,11 +94,14 @@ class Settings(Source):
     round_intensities : bool, per image, default False
         Round after resampling, as IBSI asks for CT.
     lowest, highest : float, per image, optional
-        Keep only voxels in this range. Bins of a fixed width start at `lowest`.
+        Re-segmentation: keep only voxels in this range. Bins of a fixed width start at `lowest`.
     sigmas : float, per image, optional
-        Then keep only voxels within this many standard deviations of the region's mean.
+        Re-segmentation: then keep only voxels within this many standard deviations of the mean.
     filters : tuple of str, optional
-        Filtered images to measure as well, such as ``("log:2", "wavelet")``.
+        Filtered images to measure as well: ``mean``, ``log``, ``laws``, ``gabor``, ``wavelet`` or
+        ``simoncelli``, with any options after colons. ``("log:2", "wavelet:db2")`` is a Laplacian
+        of Gaussian with a sigma of 2 mm, and every band of the db2 wavelet.
+        `radlib.imaging.responses` lists all the options.
     bins : int, per image, optional
         The number of grey levels: 32, unless there is a `bin_width`.
     bin_width : float, per image, optional
@@ -104,7 +109,7 @@ class Settings(Source):
     quantise : {"linear", "equal", "none"}, default "linear"
         Make bins of equal width or of equal probability, or take the image as ready-made levels.
     ivh_bins : int, per image, optional
-        The number of bins of the intensity-volume histogram, which by default has none.
+        The number of bins of the intensity-volume histogram. By default it is not binned.
     ivh_bin_width : float, per image, optional
         The width of those bins, in place of their number.
     families : tuple of str, optional
