@@ -1,7 +1,7 @@
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.lock
 
-.PHONY: book lab test lint docstrings results bench
+.PHONY: book lab test lint results bench
 
 book: .venv/.book
 	$(BIN)/radlib build
@@ -12,17 +12,15 @@ lab: .venv/.lab
 	    $(BIN)/jupyter lab notebooks $(OPTIONS)
 
 test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --doctest-modules radlib
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python -m tests.docstrings
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-
-docstrings: .venv/.dev
-	$(BIN)/ruff check --select D --ignore D105,D401 $(or $(FILES),radlib)
-	$(BIN)/python -m tests.docstrings $(FILES)
 
 # Needs RADLIB_DATA. The only thing that writes book/results. ONLY="jim readings" names records.
 results: .venv/.book

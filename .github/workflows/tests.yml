@@ -30,6 +30,7 @@ jobs:
         run: python -m pip install --constraint requirements.lock --only-binary ":all:" --editable .
       - name: Install the tests' tools and peers
         run: python -m pip install --constraint requirements.lock --editable ".[dev]"
+      - run: python -m pytest --doctest-modules radlib --numprocesses auto
       - run: python -m pytest -m "not slow" --numprocesses auto --dist loadfile
         env:
           CI: "" # otherwise a test that lacks something fails instead of skipping

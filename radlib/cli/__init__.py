@@ -36,6 +36,7 @@ def _before_any_command(
 
 
 def main() -> None:
+    """Run the command line, and turn a refusal into a message and an exit status of 1."""
     try:
         app()
     except (ValueError, OSError) as error:
