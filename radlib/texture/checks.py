@@ -279,9 +279,6 @@ def whole_number(value: Any, name: str, highest: int = MAX_VOXELS, lowest: int =
     return int(value)
 
 
-whole = whole_number  # until the recipes have moved
-
-
 def one_of(value: Any, name: str, choices: Collection[str]) -> str:
     """Check that an argument is one of some strings.
 

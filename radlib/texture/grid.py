@@ -196,8 +196,6 @@ class Grid:
         _scatter(np.ascontiguousarray(levels, np.uint16), self.voxels, padded)
         return padded
 
-    lay = embed  # until the recipes have moved
-
     def steps(self, offsets: Sequence[Offset]) -> np.ndarray:
         """Convert offsets to steps in the flat array.
 

@@ -69,8 +69,6 @@ def subkernel(function: Callable) -> Any:
     return compiled_into_callers(function, **_OPTIONS)
 
 
-at, part = unsigned, subkernel  # until the recipes have moved
-
 _TABLE_SIZE = 4096
 _N_LOG_N = np.array([n * math.log2(max(n, 1)) for n in range(_TABLE_SIZE)])
 

@@ -25,7 +25,7 @@ import numpy as np
 
 from radlib.texture.emphases import SizeTable, accumulate, add_features_and_clear, rectangular_table
 from radlib.texture.grid import Region, Sums
-from radlib.texture.kernel import kernel, unsigned
+from radlib.texture.kernel import kernel, subkernel, unsigned
 
 
 def measure(region: Region, tolerance: int) -> Sums:
@@ -46,12 +46,31 @@ def measure(region: Region, tolerance: int) -> Sums:
     sums = Sums.zeros("ngl", region.bounds.size - 1)
     n_neighbours = 2 * region.steps.size
     table = rectangular_table(region.n_levels, n_neighbours + 1)
-    dependence = np.ones(region.levels.size, np.min_scalar_type(n_neighbours + 1))
-    _add_subregions(region, tolerance, dependence, table, sums)
+    if n_neighbours < 255:
+        _add_with_8_bits(region, tolerance, np.ones(region.levels.size, np.uint8), table, sums)
+    else:
+        _add_with_32_bits(region, tolerance, np.ones(region.levels.size, np.uint32), table, sums)
     return sums
 
 
+# Each type of count has its own kernel, because a cached kernel must have only one signature.
 @kernel
+def _add_with_8_bits(
+    region: Region, tolerance: int, dependence: np.ndarray, table: SizeTable, sums: Sums
+) -> None:
+    """Run `_add_subregions` with the smallest counts, which are the fastest."""
+    _add_subregions(region, tolerance, dependence, table, sums)
+
+
+@kernel
+def _add_with_32_bits(
+    region: Region, tolerance: int, dependence: np.ndarray, table: SizeTable, sums: Sums
+) -> None:
+    """Run `_add_subregions` with counts that suit a neighbourhood of any size."""
+    _add_subregions(region, tolerance, dependence, table, sums)
+
+
+@subkernel
 def _add_subregions(
     region: Region, tolerance: int, dependence: np.ndarray, table: SizeTable, sums: Sums
 ) -> None:
