@@ -20,7 +20,7 @@ region also carries a 1 in a high bit, above its level. So the same additions co
 of the block are in the region.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -138,8 +138,8 @@ def _add_subregions_at_steps(
         for voxel in region.voxels[region.bounds[subregion] : region.bounds[subregion + 1]]:
             n_neighbours = level_sum = 0
             for step in region.steps:
-                earlier = np.int64(levels[unsigned(voxel - step)])
-                later = np.int64(levels[unsigned(voxel + step)])
+                earlier: Any = np.int64(levels[unsigned(voxel - step)])
+                later: Any = np.int64(levels[unsigned(voxel + step)])
                 n_neighbours += (earlier > 0) + (later > 0)
                 level_sum += earlier + later
             level = levels[unsigned(voxel)]
