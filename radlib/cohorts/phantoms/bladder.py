@@ -163,8 +163,8 @@ def bladder_phantom(*, patients: int = 50, effect: float = 1.0, seed: int = 0) -
         The number of patients. About a quarter of them have a second, superficial tumour.
     effect : float, default 1.0
         A number from 0 to 1. At 1, a tumour's depth, and loosely its size, follow its stage. At 0
-        they follow a stage drawn at random, so nothing in the images depends on the one in the
-        table.
+        they follow a stage drawn at random, so nothing in the images depends on the table's
+        ``t_stage``.
     seed : int, default 0
         The seed of the random numbers. The same arguments give the same voxels.
 

@@ -211,9 +211,9 @@ def draw_anatomy(
     rng : numpy.random.Generator
         The source of random numbers.
     aggression : sequence of float
-        One score for each lesion. It is 0 for a middling tumour, and rises by about 1 with each
-        grade. A higher score makes the lesion more heterogeneous and lowers its ADC a little. It
-        changes nothing else, not even the random draws.
+        One score for each lesion. It is 0 for a tumour of ISUP grade 2, and rises by about 1 with
+        each grade. A higher score makes the lesion more heterogeneous and lowers its ADC a little.
+        It changes nothing else, not even the random draws.
     zones : sequence of {"PZ", "TZ"}, optional
         The zone of each lesion, peripheral or transition. By default the zones are drawn at random.
 

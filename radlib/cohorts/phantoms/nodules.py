@@ -43,7 +43,8 @@ def nodule_phantom(
     seed : int, default 0
         The seed of the random numbers. The same arguments give the same voxels.
     sites : tuple of str, default ("North", "South", "East")
-        The sites, which take patients in turn. "West" is a fourth, for an external test.
+        Any of "North", "South", "East" and "West". They take patients in turn. The default leaves
+        "West" for an external test.
 
     Returns
     -------
@@ -59,6 +60,8 @@ def nodule_phantom(
     (6, 5)
     """
     check_settings(patients=patients, effect=effect, seed=seed)
+    if not sites or not set(sites) <= set(SITES):
+        raise ValueError(f"sites must be some of {', '.join(SITES)}, not {sites!r}.")
 
     def rows(folder: Path) -> Iterator[Row]:
         for index in range(patients):

@@ -45,6 +45,9 @@ class Body(Protocol):
 class Scanner:
     """One site's MRI machine and protocol.
 
+    The simulated T2W signal rises in a straight line with a tissue's T2. So `gain` and `noise` are
+    given relative to the signal that 1 ms of T2 adds.
+
     Parameters
     ----------
     gain : float, default 4.0
@@ -65,7 +68,8 @@ class Scanner:
     field_of_view : tuple of float, default (134, 134, 49)
         The scan's width, depth and height, in mm.
     middle : tuple of float, default (0, 0, 3)
-        The centre of the field of view, in mm to the left of, behind and above the organ's centre.
+        The centre of the field of view, as an (x, y, z) offset in LPS millimetres from the organ's
+        centre.
     b_values : tuple of float, default (0, 100, 400, 800)
         The diffusion weightings, in s/mm².
 
@@ -118,7 +122,7 @@ def scan_t2w(body: Body, scanner: Scanner, rng: np.random.Generator) -> tuple[si
     Parameters
     ----------
     body : Body
-        The patient, for example from `draw_anatomy`.
+        The patient: any anatomy, such as the result of `draw_anatomy`.
     scanner : Scanner
         The machine and protocol.
     rng : numpy.random.Generator
@@ -134,7 +138,9 @@ def scan_t2w(body: Body, scanner: Scanner, rng: np.random.Generator) -> tuple[si
 
     Examples
     --------
-    >>> from radlib.cohorts.phantoms import draw_anatomy
+    >>> import numpy as np
+    >>> import SimpleITK as sitk
+    >>> from radlib.cohorts.phantoms import Scanner, Tissue, draw_anatomy
     >>> rng = np.random.default_rng(0)
     >>> image, truth = scan_t2w(draw_anatomy(rng, aggression=[1]), Scanner(), rng)
     >>> values = sitk.GetArrayFromImage(image)
@@ -160,7 +166,7 @@ def scan_dwi(
     Parameters
     ----------
     body : Body
-        The patient, for example from `draw_anatomy`.
+        The patient: any anatomy, such as the result of `draw_anatomy`.
     scanner : Scanner
         The machine and protocol.
     rng : numpy.random.Generator
@@ -232,7 +238,7 @@ def scan_dce(
     Parameters
     ----------
     body : Body
-        The patient, for example from `draw_anatomy`.
+        The patient: any anatomy, such as the result of `draw_anatomy`.
     scanner : Scanner
         The machine and protocol.
     rng : numpy.random.Generator

@@ -85,7 +85,8 @@ def maps_at(standard: np.ndarray, inside: np.ndarray) -> Iterator[np.ndarray]:
     Yields
     ------
     numpy.ndarray
-        A row for each of the next few ``MAPS``, and a column for each voxel of `inside`.
+        A batch of maps, with a row for each map and a column for each voxel of `inside`. The
+        batches follow the order of ``MAPS``.
 
     Examples
     --------

@@ -149,5 +149,5 @@ def _doubts(evidence: _Evidence) -> tuple[str, ...]:
 
 def _is_beside(mask: np.ndarray, masses: np.ndarray, pixel: np.ndarray) -> bool:
     """Say whether a tumour lies near the lumen, when both are seen from above."""
-    near_lumen = dilate(mask.any(axis=0), TUMOUR_GAP_MM, pixel)
+    near_lumen = dilate(mask.max(axis=0), TUMOUR_GAP_MM, pixel)
     return bool(masses[:, near_lumen].any())

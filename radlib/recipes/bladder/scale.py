@@ -32,7 +32,7 @@ def learn_scale(
     settings : Settings
         The recipe's settings.
     most : int
-        The number of scans to use, if there are so many.
+        The largest number of scans to use.
 
     Returns
     -------

@@ -33,11 +33,12 @@ class Settings:
     outer_mm : float, default 10.0
         The thickness of the shell outside the wall.
     small_tumours : bool, default False
-        True states that no tumour is thicker than `wall_mm`, so that none needs a mask.
+        Set it to True only if no tumour is thicker than `wall_mm`. A case can then be measured with
+        no mask of its tumours or wall.
     variants : tuple of str, default ()
         Other segmentations to measure, each as one more row for the whole bladder. "thinner" and
-        "thicker" make the wall a band of 0.75 or 1.5 times `wall_mm`. "tighter" and "looser" end
-        the lumen one pixel earlier or later. "redrawn" moves every border by about 1.5 mm.
+        "thicker" make the wall a band of 0.75 or 1.5 times `wall_mm`. "tighter" and "looser" shrink
+        or grow the lumen by one pixel. "redrawn" moves every border by about 1.5 mm.
     list_refused : bool, default False
         With True, an automatic lumen that cannot be trusted gives an empty row, with the reason
         in the column ``refused``. Otherwise it is an error.

@@ -1,4 +1,4 @@
-"""The JIM paper's features: 19 functions of three matrices, and 6 of each image's histogram."""
+"""The JIM paper's features: 19 of each of three matrices, and 6 of each image's histogram."""
 
 import numpy as np
 
@@ -51,7 +51,7 @@ def readable(feature: str) -> str:
     Returns
     -------
     str
-        Its image or matrix, and its function.
+        Its image or matrix, followed by the paper's name for the feature.
 
     Examples
     --------
@@ -65,7 +65,7 @@ def readable(feature: str) -> str:
 def averages(
     box: Box, settings: Settings, first: np.ndarray, second: np.ndarray | None = None, up: int = 1
 ) -> list[float]:
-    """Compute the 19 functions of one matrix, averaged over grey levels, distances and angles.
+    """Compute the 19 features of one matrix, averaged over grey levels, distances and angles.
 
     Parameters
     ----------
@@ -79,8 +79,8 @@ def averages(
         The image that gives the second voxel, for a JIM. Without it the matrix is the symmetric
         GLCM of `first`.
     up : {1, -1}, default 1
-        With 1 the angles turn towards the top of the slice, and with -1 towards its bottom. The
-        choice matters only for a JIM.
+        With 1, a pair's second voxel lies in the same row as the first or above it. With -1 it lies
+        in the same row or below. The choice matters only for a JIM.
 
     Returns
     -------
@@ -124,8 +124,8 @@ def texture(box: Box, settings: Settings) -> dict[str, float]:
 
     Examples
     --------
-    ADC is the negative of T2W here. So a JIM pair differs only along the stripes, which is one
-    direction of the four:
+    ADC is dark here wherever T2W is bright. A JIM pair that crosses to the next stripe therefore
+    has two equal values. Only the direction along the stripes, one of four, has any contrast:
 
     >>> stripes = np.tile([0.0, 1.0], (1, 4, 2))
     >>> box = Box((stripes, 1 - stripes), np.ones(stripes.shape, bool), (1, 1, 1))

@@ -65,7 +65,7 @@ def readable(feature: str) -> str:
     Returns
     -------
     str
-        Its image and its function.
+        Its image, followed by the paper's name for the feature.
 
     Examples
     --------

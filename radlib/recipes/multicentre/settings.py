@@ -13,6 +13,8 @@ Switch = Literal["auto", "on", "off"]
 class Settings:
     """The settings of the multicentre recipe.
 
+    A *crop* is an image that was cut down to a lesion or a gland, and is under 120 mm wide.
+
     Parameters
     ----------
     n4 : {"auto", "on", "off"}, default "auto"

@@ -23,7 +23,7 @@ class Settings:
         "scanner" uses a case's ``adc`` map where it has one. "fitted" always fits ADC to ``dwi``.
     erosion_mm : float, default 0.0
         How far to erode a lesion's mask. A case that has a ``registration_error`` is eroded by half
-        of that instead.
+        of its error instead.
 
     Examples
     --------
