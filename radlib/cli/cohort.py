@@ -40,6 +40,9 @@ def cohort(
     headers, wanted = pairs(column, "--column"), pairs(find, "--find")
     made = make_cohort(sheet, out, headers, dicom, wanted, last=last, force=force)
     print(made.schema)
+    if "patient" in made.schema.repeated:
+        print(f"Wrote {out}: {len(made.cases):,} cases. It does not say whose they are.")
+        return
     print(
         f"Wrote {out}: {len(made.cases):,} cases of {made.table['patient_id'].nunique():,} "
         f"patients, with the columns {', '.join(made.table)}."

@@ -13,8 +13,8 @@ import pandas as pd
 from radlib import checksums
 from radlib.cohorts.cells import to_number
 from radlib.cohorts.schema import shortened
-from radlib.cohorts.sheet import TRANSPOSED, Sheet, TableSource
-from radlib.cohorts.table import Cohort, open_cases
+from radlib.cohorts.sheet import TRANSPOSED, Sheet, TableSource, open_sheet
+from radlib.cohorts.table import Cohort
 from radlib.cohorts.vocabulary import (
     IDENTIFIERS,
     LIFEX_SPACING,
@@ -129,7 +129,9 @@ def read_feature_tables(
         return []
     listed = [sources] if isinstance(sources, TableSource) else sources
     distinct = {id(s) if isinstance(s, pd.DataFrame) else Path(s): s for s in listed}
-    return [FeatureTable.of(open_cases(source, case)) for source in distinct.values()]
+    # Two keys keep a DataFrame's row numbers from being taken for ids, and joined as if they were.
+    keys = ["case_id" if case is None else case, "case_id"]
+    return [FeatureTable.of(open_sheet(source, keys)) for source in distinct.values()]
 
 
 def tables_of(ids: Collection[str], tables: Sequence[FeatureTable]) -> list[FeatureTable]:
@@ -176,7 +178,7 @@ def feature_values(
     tables : sequence of FeatureTable
         Tables that have one row for each case between them.
     columns : sequence of str, optional
-        The features to take, where the tables have them. By default, every numeric column.
+        The features to take, where every table has them. By default, every numeric column.
 
     Returns
     -------
@@ -195,7 +197,7 @@ def feature_values(
                 raise ValueError(f"{table.sheet.name}: {name} of {case} is {cell!r}, not a number.")
         parts.append(part.assign(**text.fillna("").map(to_number)).astype(float))
         headers = table.sheet.headers | headers
-    return pd.concat(parts).loc[ids].reset_index(drop=True).rename(columns=headers)
+    return pd.concat(parts, join="inner").loc[ids].reset_index(drop=True).rename(columns=headers)
 
 
 def stated_spacing(cohort: Cohort, tables: Sequence[FeatureTable]) -> pd.DataFrame:

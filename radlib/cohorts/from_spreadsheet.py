@@ -199,7 +199,7 @@ def make_cohort(
     spelt = {name: name for name in cells}
     cohort = as_cohort(replace(source, rows=cells, key="case_id", headers=spelt))
     # Ids made from shared scans must not hide a column that may name the real patients.
-    if "patient_id" not in cells and not cohort.schema.repeated:
+    if "patient_id" not in cells and "patient" not in cohort.schema.repeated:
         patients = cohort.table["patient_id"].tolist()
         cells.insert(list(cells).index("case_id") + 1, "patient_id", patients)
     for name in file_columns(cohort.cases):

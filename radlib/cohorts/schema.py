@@ -46,8 +46,9 @@ class Schema:
         The features that a study takes from ready tables.
     unused : tuple of str
         The columns that a study leaves aside.
-    repeated : tuple of str
-        In a table that names no patients, the columns whose repeated values could do so.
+    repeated : dict of str to tuple of str
+        If the table names no ``"patient"`` or no ``"site"``, the columns whose repeated values
+        could have that role.
     summary_rows : tuple of str
         The labels of any totals and means that were left out of the rows.
 
@@ -72,7 +73,7 @@ class Schema:
     clinical: tuple[str, ...] = ()
     features: tuple[str, ...] = ()
     unused: tuple[str, ...] = ()
-    repeated: tuple[str, ...] = ()
+    repeated: dict[str, tuple[str, ...]] = field(default_factory=dict)
     summary_rows: tuple[str, ...] = ()
 
     @property

@@ -216,10 +216,13 @@ def _without_summaries(sheet: Sheet) -> Sheet:
 
 
 def _from_frame(frame: pd.DataFrame, path: Path | None, keys: list[str]) -> Sheet:
-    if frame.index.name is not None and frame.index.name not in frame:
-        frame = frame.reset_index()
-    elif path is None and not {*keys} & {tidy_header(str(name)) for name in frame}:
-        frame = frame.rename_axis(keys[-1]).reset_index() if keys else frame
+    if named := [name for name in frame.index.names if name is not None and name not in frame]:
+        frame = frame.reset_index(named)
+    has_ids = {*keys} & {tidy_header(str(name)) for name in frame}
+    # Row numbers do not stand in for a column of ids that the user has named.
+    is_numbered = pd.api.types.is_integer_dtype(frame.index)
+    if path is None and keys and not has_ids and (keys == ["case_id"] or not is_numbered):
+        frame = frame.rename_axis("case_id").reset_index()
     rows = frame.set_axis(pd.RangeIndex(2, len(frame) + 2)).rename(columns=str)
     sheet = _named(rows, path, keys)
     text = sheet.rows.select_dtypes(exclude="number").astype(object).map(as_text)
@@ -353,7 +356,7 @@ def _no_ids(name: str, keys: list[str], header: list[str], first: Iterable[str])
         message += f" {TRANSPOSED}"
     elif "case_id" in keys:
         message += (
-            " Name the column of ids with --case HEADER (in `radlib cohort`, with "
-            "--column case_id=HEADER). A first column with no header is called column_1."
+            " Name the column of ids with --case HEADER (case= in Python, and --column "
+            "case_id=HEADER in `radlib cohort`). A first column with no header is called column_1."
         )
     return NoIdsError(message, header)

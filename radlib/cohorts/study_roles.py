@@ -14,11 +14,16 @@ from radlib.cohorts.feature_tables import FeatureTable, tables_of, whole_number_
 from radlib.cohorts.patients import repeated_columns
 from radlib.cohorts.schema import Question, Schema, shortened
 from radlib.cohorts.sheet import Sheet
-from radlib.cohorts.table import Cohort, CohortSource, as_cohort, is_none, open_cases
+from radlib.cohorts.table import (
+    Cohort,
+    CohortSource,
+    as_cohort,
+    is_none,
+    open_cases,
+    settled_columns,
+)
 from radlib.cohorts.vocabulary import (
-    IDENTIFIERS,
     PERTURBED,
-    POSITION,
     VOLUME_COLUMNS,
     is_setting,
     known_features,
@@ -26,7 +31,7 @@ from radlib.cohorts.vocabulary import (
     tidy_header,
 )
 
-MOST_GRADES = 10
+LABEL_AUC = 0.95
 FEWEST_UNKNOWN = 10  # columns beside known features, before they may be another program's
 # This gives no column a role. It only finds those that are worth a question.
 PERHAPS_VOLUME = re.compile(r"(?<![a-z])vol(?![a-z])|volum")
@@ -83,7 +88,31 @@ def read_beside_features(
                 found[standard] = column
                 break
     site = options.site if is_none(options.site) else found.get("site")
-    return as_cohort(sheet, patient=found.get("patient_id"), site=site)
+    return as_cohort(sheet, patient=found.get("patient_id"), site=site, missing_ok=bool(tables))
+
+
+def check_options(
+    cohorts: Sequence[Cohort], tables: Sequence[FeatureTable], options: Options
+) -> None:
+    """Refuse an option that names a column which no table has.
+
+    Parameters
+    ----------
+    cohorts : sequence of Cohort
+        The cohorts, as `read_beside_features` gave them.
+    tables : sequence of FeatureTable
+        Their tables of features.
+    options : Options
+        What the user has said about the columns.
+    """
+    headers = _headers(cohorts, tables)
+    for role in ("case", "patient", "site"):
+        given = getattr(options, role)
+        if given and not is_none(given) and tidy_header(given) not in headers:
+            raise ValueError(
+                f"--{role} names {given}, but no table has that column. {cohorts[0].name} has: "
+                f"{shortened(cohorts[0].headers.values(), 30)}."
+            )
 
 
 def resolve_study(
@@ -120,11 +149,10 @@ def resolve_study(
         What must be answered before the schema can be used.
     """
     train = cohorts[0]
-    _check_named(train, "--patient", options.patient, train.schema.patient)
-    _check_named(train, "--site", options.site, train.schema.site)
+    check_options(cohorts, tables, options)
     own_tables = tables_of(train.table["case_id"], tables)
     headers = _headers([train], own_tables)
-    ids = [options.case, options.patient, options.site, *IDENTIFIERS]
+    ids = [options.case, options.patient, options.site, *settled_columns(train.table)]
     taken = {tidy_header(name) for name in (*ids, outcome, *clinical, *train.schema.files) if name}
 
     features, questions = _choose_features(train, own_tables, options, taken, classes)
@@ -134,7 +162,8 @@ def resolve_study(
     taken |= {volume} if volume else set()
     questions += doubts + _ask_for_groups(cohorts, tables, options, taken, features)
 
-    used = {*taken, *features, *POSITION}
+    used = {*taken, *features}
+    present = set(train.table).union(*(table.table for table in own_tables))
     schema = replace(
         train.schema,
         images={} if tables else train.schema.images,
@@ -143,11 +172,11 @@ def resolve_study(
         volume=headers.get(volume, options.volume) if volume else None,
         clinical=tuple(clinical),
         features=tuple(headers[name] for name in features if not name.startswith(PERTURBED)),
-        unused=tuple(header for name, header in headers.items() if name not in used),
+        unused=tuple(header for name, header in headers.items() if name in present - used),
         summary_rows=tuple(
             {*train.schema.summary_rows}.union(*(t.sheet.summary_rows for t in own_tables))
         ),
-        repeated=(),
+        repeated={},
     )
     return schema, questions
 
@@ -164,7 +193,7 @@ def _with_column(sheet: Sheet, column: str, tables: Sequence[FeatureTable]) -> S
             continue
         values = table.sheet.cells([column])[column]
         # `radlib extract` writes a patient_id even where the cohort had none.
-        if column == "patient_id" and table.provenance and values.is_unique:
+        if column == "patient_id" and values.tolist() == table.table.index.tolist():
             continue
         cells |= dict(zip(table.table.index, values, strict=True))
         headers[column] = table.sheet.headers[column]
@@ -174,14 +203,6 @@ def _with_column(sheet: Sheet, column: str, tables: Sequence[FeatureTable]) -> S
         **{column: pd.Series([cells.get(i, "") for i in ids], ids.index, object)}
     )
     return replace(sheet, rows=rows, headers=sheet.headers | headers)
-
-
-def _check_named(cohort: Cohort, option: str, given: str | None, found: str | None) -> None:
-    if given is not None and not is_none(given) and tidy_header(given) != tidy_header(found or ""):
-        raise ValueError(
-            f"{option} names {given}, but neither {cohort.name} nor a table of its features has "
-            f"that column. Its columns are: {shortened(cohort.table, 30)}."
-        )
 
 
 def _choose_features(
@@ -250,21 +271,29 @@ def _doubt_features(
             f"Only {len(known):,} features have known names. Are the other numbers features too?"
         )
         doubted = unknown if too_many else []
-    elif _is_cohort_table(table, train):
-        doubt = "One table holds everything. Are its whole numbers features, or ages and grades?"
-        doubted = whole_number_columns(table.table[unknown])
     else:
-        doubt = "Is a column that sorts the classes without one mistake really a feature?"
-        rows = table.table[unknown].reindex(train.table["case_id"])
-        doubted = [name for name in whole_number_columns(rows) if _is_label(rows[name], classes)]
+        doubt = "Are these features, or ids, dates, clinical data or the label in another form?"
+        rows = table.table[unknown].select_dtypes("number").reindex(train.table["case_id"])
+        whole = whole_number_columns(rows)
+        if _is_cohort_table(table, train):  # which holds ages and grades as a matter of course
+            doubted = list(dict.fromkeys([*whole, *_near_label(rows, classes)]))
+        else:
+            numbered = [name for name in whole if _are_record_numbers(rows[name])]
+            doubted = list(dict.fromkeys([*numbered, *_near_label(rows[whole], classes)]))
     headers = tuple(table.sheet.headers[name] for name in doubted)
     return [Question(doubt, headers, NAME_FEATURES)] if doubted else []
 
 
-def _is_label(column: pd.Series, classes: np.ndarray) -> bool:
-    """Whether a column looks like the grade from which the classes were made."""
-    classes_by_value = pd.Series(classes).groupby(column.to_numpy()).nunique()
-    return len(classes_by_value) <= MOST_GRADES and classes_by_value.max() == 1
+def _near_label(columns: pd.DataFrame, classes: np.ndarray) -> list[str]:
+    """The columns that alone sort the classes with hardly a mistake, as no real feature does."""
+    mean_ranks = columns.rank(pct=True).groupby(classes).mean()
+    distance_from_chance = (mean_ranks.max() - mean_ranks.min()).fillna(0)  # that of the AUC
+    return columns.columns[distance_from_chance >= LABEL_AUC - 0.5].tolist()
+
+
+def _are_record_numbers(column: pd.Series) -> bool:
+    """Long and of one length, like 7004512 or the date 20200314. Counts vary far more."""
+    return bool(column.min() >= 100_000 and column.max() < 10 * column.min())
 
 
 def _choose_volume(
@@ -282,11 +311,14 @@ def _choose_volume(
         of_regions = of_regions[:1]  # radlib measured one mask in each of the images
     of_regions = table.table[of_regions].T.drop_duplicates().index.tolist()
     candidates = of_regions or [name for name in numeric if name in VOLUME_COLUMNS]
-    if len(candidates) == 1:
-        return candidates[0], []
-    if not candidates:
+    hinted = []
+    if not of_regions:
         features = {*known_features(numeric), *table.named_features()}
-        candidates = [n for n in numeric if n not in features and PERHAPS_VOLUME.search(n)]
+        others = [name for name in numeric if name not in features and name not in candidates]
+        hinted = list(filter(PERHAPS_VOLUME.search, others))
+    if len(candidates) == 1 and not hinted:
+        return candidates[0], []
+    candidates += hinted
     headers = _headers([train], [table])
     question = Question(
         "Which column is the lesion's volume?",
@@ -328,9 +360,9 @@ def _ask_for_groups(
             columns = columns.drop(columns=cohort.table.columns, errors="ignore")
         candidates = repeated_columns(columns, role)
         answer = f"Give --{role} COLUMN, or --{role} none."
-        if role == "patient" and (hidden := _left_behind(tables, taken | set(candidates))):
+        if hidden := _left_behind(tables, role, {*taken, *columns}):
             candidates += hidden
-            answer += " If `radlib extract` left that column behind, run it again with --patient."
+            answer += f" If `radlib extract` left that column behind, run it again with --{role}."
         if candidates:
             headers = _headers(cohorts, tables)
             questions.append(
@@ -349,18 +381,17 @@ def _headers(cohorts: Sequence[Cohort], tables: Sequence[FeatureTable]) -> dict[
 def _has_patients(cohort: Cohort, tables: Sequence[FeatureTable]) -> bool:
     """False, too, for the ids that `radlib extract` makes from shared scans."""
     for table in tables:
-        if table.provenance.get("schema", {}).get("repeated"):
+        if table.provenance.get("schema", {}).get("repeated", {}).get("patient"):
             made = table.table["patient_id"].reindex(cohort.table["case_id"])
             if made.tolist() == cohort.table["patient_id"].tolist():
                 return False
     return cohort.schema.patient is not None
 
 
-def _left_behind(tables: Sequence[FeatureTable], settled: set[str]) -> list[str]:
-    """Columns that could have been the patient in the cohorts that the tables were made from."""
-    schemas = [table.provenance.get("schema", {}) for table in tables]
-    names = {name for schema in schemas for name in schema.get("repeated", ())}
-    return sorted(names - settled)
+def _left_behind(tables: Sequence[FeatureTable], role: str, settled: set[str]) -> list[str]:
+    """Columns that could have had the role in the cohorts that the tables were made from."""
+    repeated = [table.provenance.get("schema", {}).get("repeated", {}) for table in tables]
+    return sorted({name for columns in repeated for name in columns.get(role, ())} - settled)
 
 
 def _unused_columns(
@@ -384,7 +415,7 @@ def _unused_columns(
     if parts:
         beside = pd.concat(parts)
         columns = columns.join(beside[beside.columns.difference(columns.columns, sort=False)])
-    settled = {*taken, *POSITION, *cohort.schema.files}
+    settled = {*taken, *cohort.schema.files}
     return columns[[name for name in columns if name not in settled and not is_setting(name)]]
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from radlib import checksums
 from radlib.cohorts.case import Case
-from radlib.cohorts.cells import blank_missing, to_columns
+from radlib.cohorts.cells import MINUS_SIGNS, blank_missing, to_columns
 from radlib.cohorts.file_roles import file_columns, file_roles
 from radlib.cohorts.patients import patients_by_scan, repeated_columns, spelt_two_ways
 from radlib.cohorts.schema import Question, QuestionError, Schema
@@ -105,7 +105,8 @@ class Cohort:
             If the table has no ``patient_id``, and an unused column has repeated values.
         """
         settled = set(map(tidy_header, used))
-        candidates = [self.headers.get(n, n) for n in self.schema.repeated if n not in settled]
+        repeated = self.schema.repeated.get("patient", ())
+        candidates = [self.headers.get(name, name) for name in repeated if name not in settled]
         if candidates:
             doubt = (
                 f"{self.name} has no patient_id. Does a column tell which rows are one patient's?"
@@ -161,8 +162,8 @@ def read_cohort(
     ----------
     path : str, Path, pandas.DataFrame or Cohort
         A CSV, Excel or Parquet file, whose relative paths start from its own folder.
-        ``book.xlsx#Leeds`` is one worksheet. A DataFrame's paths start from the working folder,
-        and its index gives the ids if no column does. A `Cohort` is returned as it is.
+        ``book.xlsx#Leeds`` is one worksheet. A DataFrame's paths start from the working folder.
+        Without a column ``case_id``, its index gives the ids. A `Cohort` is returned as it is.
     needs : collection of str, optional
         Columns that the table must have.
     case : str, optional
@@ -216,6 +217,8 @@ def read_cohort(
         if case is not None or not set(error.headers) >= BATCH_HEADERS:
             raise
         sheet = _numbered(open_sheet(path, ["image"]))
+    if case and tidy_header(case) != sheet.key:
+        raise ValueError(f"{sheet.name}: {missing_columns(sheet.rows, [tidy_header(case)])[0]}")
     return as_cohort(sheet, needs, patient=patient, site=site, missing_ok=missing_ok)
 
 
@@ -271,7 +274,16 @@ def as_cohort(
     }
     as_typed = _under_standard_names(sheet.cells(), columns)
     text = as_typed.columns.difference(IDENTIFIERS)
-    cells = as_typed.assign(**{name: blank_missing(as_typed[name]) for name in text}).astype(object)
+    cells = pd.DataFrame(
+        {
+            name: blank_missing(column) if name in text else column
+            for name, column in as_typed.items()
+        },
+        as_typed.index,
+        dtype=object,
+    )
+    if "site" in cells:  # NA may be a site, but a dash or a question mark is none
+        cells["site"] = cells["site"].mask(cells["site"].isin([*MINUS_SIGNS, "?"]), "")
     folder = sheet.path.parent if sheet.path else Path.cwd()
 
     cases = list(_cases(cells, folder, ()).values())
@@ -289,10 +301,13 @@ def as_cohort(
         raise ValueError("\n  ".join([f"{sheet.name} needs correcting:", *problems]))
 
     table = to_columns(cells, [*IDENTIFIERS, *IMAGE_COLUMNS, *images, *masks], sheet.name)
-    repeated = []
+    with_roles = [*settled_columns(table), *images, *masks, *known_features(table)]
+    spare = table.drop(columns=with_roles, errors="ignore")
+    repeated = {}
     if not columns["patient_id"] and not is_none(patient):
-        with_roles = [*IDENTIFIERS, *POSITION, *images, *masks, *known_features(table)]
-        repeated = repeated_columns(table.drop(columns=with_roles, errors="ignore"), "patient")
+        repeated["patient"] = tuple(repeated_columns(spare, "patient"))
+    if not columns["site"] and not is_none(site):
+        repeated["site"] = tuple(repeated_columns(spare, "site"))
     is_batch_file = {"image", "mask"} <= set(cells) and sheet.headers.get("label") == "Label"
     schema = Schema(
         case=sheet.headers[sheet.key],
@@ -301,7 +316,7 @@ def as_cohort(
         images=images,
         masks=masks,
         mask_label="label" if is_batch_file else None,
-        repeated=tuple(repeated),
+        repeated={role: names for role, names in repeated.items() if names},
         summary_rows=tuple(sheet.summary_rows),
     )
     return Cohort(
@@ -310,8 +325,26 @@ def as_cohort(
         tuple(numbered.values()),
         schema,
         as_typed.reset_index(drop=True),
-        sheet.headers,
+        {f"other_{name}": sheet.headers[name] for name in columns if name in sheet.headers}
+        | sheet.headers,
     )
+
+
+def settled_columns(table: pd.DataFrame) -> list[str]:
+    """List a cohort's ids, and its position if it has one.
+
+    Parameters
+    ----------
+    table : pandas.DataFrame
+        A cohort's table.
+
+    Returns
+    -------
+    list of str
+        Their standard names. A lone ``x`` is no position, and R gives that name to row names.
+    """
+    has_position = set(POSITION) <= set(table)
+    return ["case_id", "patient_id", "site", *(POSITION if has_position else ())]
 
 
 def is_none(answer: str | None) -> bool:

@@ -17,6 +17,7 @@ from radlib.learn.correlation import uncorrelated_columns
 
 MOST_MISSING = 0.2  # of a feature's values
 FEWEST_IN_TAIL = 5  # cases are averaged for each end of a column's usual range
+MOST_GRADES = 10  # distinct values. Each of so few is shared by many patients
 
 
 def icc(first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -191,6 +192,11 @@ class ScaleAndImpute(TransformerMixin, BaseEstimator):
         low = 0 - _round_up(-_mean_of_rows(ordered, np.zeros_like(count), tail))
         high = _round_up(_mean_of_rows(ordered, count - tail, count))
         self.usual_ = np.column_stack([low, high])
+        # A whole tail may be the lesions of one patient, whose age its mean would then give away.
+        is_measured = np.count_nonzero(np.diff(ordered, axis=0), axis=0) > MOST_GRADES
+        ends = np.take_along_axis(ordered, np.stack([0 * count, count - 1]), axis=0).T
+        gives_away = is_measured[:, None] & (self.usual_ == ends) & (ends != 0)
+        self.usual_[gives_away] = (_round_up(self.usual_ * [-1, 1], 1) * [-1, 1])[gives_away]
 
         lower, upper = np.take_along_axis(ordered, np.stack([quarter, count - 1 - quarter]), axis=0)
         spread = np.select([upper > lower, high > low], [upper - lower, high - low], 1.0)
@@ -392,10 +398,10 @@ def _mean_of_rows(values: np.ndarray, start: np.ndarray, stop: np.ndarray) -> np
     return values.mean(axis=0, where=(start <= row) & (row < stop))
 
 
-def _round_up(values: np.ndarray) -> np.ndarray:
-    """Each value rounded upward to two significant digits."""
+def _round_up(values: np.ndarray, significant: int = 2) -> np.ndarray:
+    """Each value rounded upward to some significant digits."""
     size = np.where(values == 0, 1, np.abs(values))
-    decimals = 1 - np.floor(np.log10(size))
+    decimals = significant - 1 - np.floor(np.log10(size))
     scale = 10.0 ** np.abs(decimals)  # a whole power of ten is exact, unlike its reciprocal
     digits = np.ceil(np.where(decimals > 0, values * scale, values / scale) - 1e-9)
     return np.where(decimals > 0, digits / scale, digits * scale) + 0.0  # and so never -0.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from radlib.cohorts.cells import MINUS_SIGNS, to_number
+from radlib.cohorts.cells import MINUS_SIGNS, PLUS_GRADE, to_number
 from radlib.cohorts.labels import ANSWERS, ordinal, rank
 from radlib.cohorts.schema import shortened
 from radlib.cohorts.table import Cohort, missing_columns
@@ -99,7 +99,7 @@ def choose_outcome(cohort: Cohort, label: str, cut: float | None) -> Outcome:
         label, positive = (part.strip() for part in label.split("=", 1))
         return Outcome(f"{label} = {positive}", label, positive=positive)
     ranks = ordinal(cohort.table, label)
-    _refuse_codes(cohort, label, ranks, most_values=len(ranks))
+    _refuse_codes(cohort, label, ranks)
     if cut is not None:
         return Outcome(f"{label} ≥ {cut:g}", label, cut)
     if ranks.nunique() < 2:
@@ -141,7 +141,7 @@ def check_test_labels(outcome: Outcome, train: Cohort, test: Cohort) -> None:
         first, second = sorted(set(known))
         strange = ranks.notna() & ~ranks.isin(known)
         _refuse_cells(test, label, strange, f"In training it was {first:g} or {second:g}.")
-    _refuse_codes(test, label, ranks, most_values=len(ranks) + len(known), known=known)
+    _refuse_codes(test, label, ranks, known)
     _check_scale(test, label, ranks, _scale_of(train, label))
 
 
@@ -176,7 +176,10 @@ def choose_categories(cohort: Cohort, names: Sequence[str], label: str) -> dict[
         except ValueError:
             found[name] = _categories(cohort, name, words)
         else:
-            _refuse_codes(cohort, name, ranks, most_values=MOST_CATEGORIES)
+            # One 9 among counts, or one age of 99, may well be real.
+            is_rare = ranks.map(ranks.value_counts()) < 3
+            may_be_real = ranks.between(0, 9 if ranks.nunique() <= MOST_CATEGORIES else 99)
+            _refuse_codes(cohort, name, ranks.mask(is_rare & may_be_real))
             found[name] = []
     return found
 
@@ -232,9 +235,7 @@ def clinical_terms(
             terms[name] = ordinal(cohort.table, name)
             _check_scale(cohort, name, terms[name], scales.get(name, Scale()))
             continue
-        words = _words(cohort, name)
-        if "-" in known:  # with no + beside it, the table's reader took it for a blank
-            words[cohort.as_typed[tidy_header(name)].isin(MINUS_SIGNS)] = "-"
+        words = _with_dashes(cohort, name) if "-" in known else _words(cohort, name)
         if not training:
             new = words.notna() & ~words.isin(known)
             _refuse_cells(cohort, name, new, f"The model was trained only on {', '.join(known)}.")
@@ -245,14 +246,15 @@ def clinical_terms(
 
 def _categories(cohort: Cohort, name: str, words: pd.Series) -> list[str]:
     numbers = sum(word != "-" and to_number(word) is not None for word in words)
-    if words.nunique() > MOST_CATEGORIES or numbers > len(words) / 2:
+    is_stain = any(map(PLUS_GRADE.fullmatch, words))  # such as HER2's 0, 1+, 2+ and 3+
+    if words.nunique() > MOST_CATEGORIES or (numbers > len(words) / 2 and not is_stain):
         odd = words[[rank(word) is None for word in words]]
         row = (odd if len(odd) else words).index[0]
         raise ValueError(
             f"The clinical column {name} must hold numbers, or up to {MOST_CATEGORIES} "
             f"categories. {cohort.cases[row].case_id} has {words[row]!r}."
         )
-    patients = cohort.table["patient_id"].groupby(words).nunique()
+    patients = cohort.table["patient_id"].groupby(_with_dashes(cohort, name)).nunique()
     common = patients[patients >= FEWEST_NAMED]
     if len(common) < 2:
         raise ValueError(
@@ -263,24 +265,29 @@ def _categories(cohort: Cohort, name: str, words: pd.Series) -> list[str]:
 
 def _scale_of(cohort: Cohort, name: str) -> Scale:
     values = set(ordinal(cohort.table, name).dropna())
-    if _written_as_scores(cohort, name).any() or (5 in values and values <= {0, 1, 2, 3, 4, 5}):
+    is_graded = values <= {1, 2, 3, 4, 5} or (5 in values and values <= {0, 1, 2, 3, 4, 5})
+    if values in ({0, 1}, {1, 2}) and not _written_as_scores(cohort, name).any():
+        return Scale(min(values), max(values))  # a code for two groups
+    if is_graded or _written_as_scores(cohort, name).any():
         return Scale(0, 5)  # grade groups, stages and PI-RADS all end by 5
-    if values <= {0, 1}:
-        return Scale(0, 1)
-    if values <= {6, 7, 8, 9, 10} and len(values) > 2:
+    if values <= {6, 7, 8, 9, 10}:
         return Scale(6, 10, takes_scores=False)  # Gleason sums
-    return Scale(takes_scores=max(values) <= 5)
+    return Scale(lowest=0 if min(values) >= 0 else None, takes_scores=max(values) <= 5)
 
 
 def _check_scale(cohort: Cohort, name: str, ranks: pd.Series, scale: Scale) -> None:
     if not scale.takes_scores:
         scores = _written_as_scores(cohort, name)
         _refuse_cells(cohort, name, scores, "In training it held plain numbers.")
-    if scale.lowest is not None and scale.highest is not None:
-        advice = f"In training it was on a scale from {scale.lowest:g} to {scale.highest:g}."
-        if scale.highest == 5:
-            advice += " A Gleason sum does not give the grade group: write it as 3+4."
-        _refuse_cells(cohort, name, (ranks < scale.lowest) | (ranks > scale.highest), advice)
+    if scale.lowest is None:
+        return
+    if scale.highest is None:
+        _refuse_cells(cohort, name, ranks < scale.lowest, "In training it was never negative.")
+        return
+    advice = f"In training it was on a scale from {scale.lowest:g} to {scale.highest:g}."
+    if scale.highest == 5:
+        advice += " If these are Gleason sums, write them as 3+4 and the like."
+    _refuse_cells(cohort, name, (ranks < scale.lowest) | (ranks > scale.highest), advice)
 
 
 def _written_as_scores(cohort: Cohort, name: str) -> pd.Series:
@@ -290,11 +297,11 @@ def _written_as_scores(cohort: Cohort, name: str) -> pd.Series:
 
 
 def _refuse_codes(
-    cohort: Cohort, name: str, ranks: pd.Series, most_values: int, known: pd.Series | None = None
+    cohort: Cohort, name: str, ranks: pd.Series, known: pd.Series | None = None
 ) -> None:
     """Refuses a number such as 99 or -1 that stands far apart from the column's others."""
     values = np.unique(pd.concat([ranks, known]).dropna())
-    if not 3 <= len(values) <= most_values:
+    if len(values) < 3:
         return
     advice = "That looks like a code for an unknown value. Leave such cells blank."
     for index in range(2, len(values)):
@@ -302,8 +309,7 @@ def _refuse_codes(
         stands_apart = values[index] - below[-1] >= max(3, 0.75 * np.ptp(below))
         if stands_apart and np.isin(values[index:], CODES).all():
             _refuse_cells(cohort, name, ranks >= values[index], advice)
-    is_graded = len(values) <= MOST_CATEGORIES and not (values % 1).any()
-    lowest_is_code = -values[0] in CODES or (values[0] == -1 and is_graded and values[-1] > 1)
+    lowest_is_code = -values[0] in CODES or (values[0] == -1 and values[-1] > 1)
     if lowest_is_code and values[1] >= 0:
         _refuse_cells(cohort, name, ranks == values[0], advice)
 
@@ -318,6 +324,11 @@ def _refuse_cells(cohort: Cohort, name: str, wrong: pd.Series, advice: str) -> N
 def _words(cohort: Cohort, name: str) -> pd.Series:
     cells = [case.text(name).casefold() if case.has(name) else None for case in cohort.cases]
     return pd.Series(cells, dtype=object)
+
+
+def _with_dashes(cohort: Cohort, name: str) -> pd.Series:
+    """Among words, a dash may be a negative result. If it is a blank, a category is harmless."""
+    return _words(cohort, name).mask(cohort.as_typed[tidy_header(name)].isin(MINUS_SIGNS), "-")
 
 
 def _require(cohort: Cohort, names: Sequence[str]) -> None:

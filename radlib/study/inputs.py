@@ -17,8 +17,8 @@ from radlib.cohorts.feature_tables import (
 from radlib.cohorts.labels import ordinal
 from radlib.cohorts.schema import Schema
 from radlib.cohorts.sheet import TableSource
-from radlib.cohorts.study_roles import Options, read_beside_features
-from radlib.cohorts.table import Cohort, CohortSource
+from radlib.cohorts.study_roles import Options, check_options, read_beside_features
+from radlib.cohorts.table import NONE, Cohort, CohortSource
 from radlib.cohorts.vocabulary import PERTURBED, tidy_header
 from radlib.cohorts.workers import open_workers
 from radlib.study import images
@@ -109,9 +109,15 @@ def new_cases(
         The cases, ready to be scored.
     """
     trained = inputs.schema or Schema()
-    options = Options(case=trained.case if case is None else case, site=site or trained.site)
+    given = Options(case=case, site=site)
+    if case is None and tidy_header(trained.case) != "case_id":
+        case = trained.case
+    # With `--site none`, a column that is called site may have been a clinical predictor.
+    site_was_aside = "other_site" in map(tidy_header, inputs.clinical)
+    options = Options(case=case, site=site or trained.site or (NONE if site_was_aside else None))
     tables = read_feature_tables(features, options.case)
     read = read_beside_features(cohort, tables, options)
+    check_options([read], tables, given)
     clinical_terms(read, inputs.clinical, inputs.scales)  # refuses before any long work
     with open_workers(jobs, scheduler):
         measured, _ = measure_as(inputs, read, tables)

@@ -31,7 +31,6 @@ from radlib.study.clinical import (
     choose_categories,
     choose_outcome,
     choose_scales,
-    clinical_terms,
 )
 from radlib.study.inputs import Inputs, as_cases, measure_as, refuse, volumes
 from radlib.study.scans import (
@@ -43,6 +42,9 @@ from radlib.study.scans import (
     unlike,
     varied,
 )
+from radlib.study.sites import check_sites
+
+MOST_BLANK_VOLUMES = 0.1
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,9 @@ def load_study(
     ('t2w_volume_mm3', ['t2w_cm_contrast', 't2w_volume_mm3'])
     """
     given = settings or {}
+    clinical, feature_columns = (
+        [x] if isinstance(x, str) else x for x in (clinical, feature_columns)
+    )
     options = Options(case, patient, site, volume, feature_columns)
     tables = read_feature_tables(features, case)
     if tables and given:
@@ -173,9 +178,8 @@ def load_study(
             inputs, measured, scans = _measure_training_images(inputs, train, given, options)
         results = [(measured, scans), *(measure_as(inputs, c, tables) for c in cohorts[1:])]
     if inputs.volume:
-        inputs = replace(
-            inputs, log_volume=not (volumes(inputs.volume, train, measured) <= 0).any()
-        )
+        known = _checked_volumes(inputs.volume, train, measured)
+        inputs = replace(inputs, log_volume=bool((known > 0).all()))
     cases = _as_cases(inputs, outcome, cohorts, tables, results)
     check_events(cases[0], str(outcome))
 
@@ -213,10 +217,13 @@ def _plan(
 
     inputs = Inputs("", {}, {}, None, categories, choose_scales(train, categories))
     placeholder = pd.DataFrame({"features": y})
-    check_events(as_cases(inputs, train, placeholder, y, training=True), str(outcome))
+    planned = as_cases(inputs, train, placeholder, y, training=True)
+    check_events(planned, str(outcome))
     for test in cohorts[1:]:
         overlap.refuse_shared_ids(train, test)
-        clinical_terms(test, inputs.clinical, inputs.scales)
+        zeros = np.zeros(len(test.cases))
+        tested = as_cases(inputs, test, pd.DataFrame({"features": zeros}), zeros)
+        check_sites(tested, planned.large_sites())
         check_test_labels(outcome, train, test)
     return replace(inputs, volume=schema.volume, schema=schema)
 
@@ -248,6 +255,23 @@ def _measure_training_images(
     schema = replace(schema, volume=volume)
     inputs = replace(inputs, recipe="ibsi", settings=used, scans=ranges, volume=volume)
     return replace(inputs, schema=schema), measured, scans
+
+
+def _checked_volumes(name: str, train: Cohort, measured: pd.DataFrame) -> pd.Series:
+    """A baseline with gaps is weak, and any feature that follows size would seem to add to it."""
+    values = volumes(name, train, measured)
+    negative = values[values < 0].unique()
+    if len(negative) == 1:  # a z-scored volume has many negative values
+        raise ValueError(
+            f"The volume, {name}, is {negative[0]:g} for some cases. That looks like a code for an "
+            "unknown value. Fill in the true volumes, or leave those cells blank."
+        )
+    if values.isna().mean() > MOST_BLANK_VOLUMES:
+        raise ValueError(
+            f"The volume, {name}, is blank for {values.isna().mean():.0%} of the cases, so it "
+            "would be an unfair baseline. Fill it in, leave those cases out, or give --volume none."
+        )
+    return values.dropna()
 
 
 def _as_cases(

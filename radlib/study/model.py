@@ -100,7 +100,7 @@ class Model:
         use : str, default "radiomics"
             Which of `models` to apply.
         jobs : int, optional
-            How many cases to measure at a time. By default, one for each core.
+            How many cases to measure at a time. The default is 1.
         scheduler : str, optional
             The address of a Dask scheduler, to measure the cases on its cluster.
         case, site : str, optional

@@ -1,5 +1,6 @@
 """Keeps each patient on one side: within the training cohort, and between it and the test."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from radlib.study.scans import Scans
 
 # Two rows that agree in this many decimal places, all told, did not do so by chance.
 TELLING_DIGITS = 15
+SMALL = re.compile(r"\d{1,3}")
 
 Marks = dict[str, list[bytes | str]]  # by case_id
 
@@ -33,6 +35,16 @@ def refuse_shared_ids(train: Cohort, test: Cohort) -> None:
             [f"The {column} {name} is in both." for name in shared],
             " If they are different people, give them different ids.",
         )
+    if train.schema.patient and not test.schema.patient:
+        # A small whole number is as likely to be an age or a grade as an id.
+        ids = {plain(name) for name in train.table["patient_id"] if not SMALL.fullmatch(name)}
+        reasons = [
+            f"The patient {cell} is in both. In the test cohort, it is under {column}."
+            for column, cells in test.as_typed.items()
+            for cell in cells.unique()
+            if plain(cell) in ids
+        ]
+        _refuse_overlap(reasons)
 
 
 def marks_of(cases: Cases, features: Sequence[str], scans: Scans) -> Marks:

@@ -28,7 +28,7 @@ def check_sites(cases: Cases, known: Collection[str]) -> None:
         return
     refuse(
         f"The model has terms for site ({', '.join(filter(None, known))}), so it needs each case's",
-        [f"{case} has no site." for case in cases.ids[cases.sites == ""]],
+        [f"{case} has no site." for case in cases.ids[cases.sites == ""] if "" not in known],
         "\nGive the cohort table a site for every case. For another hospital, give its own name.",
     )
     misspelt = [

@@ -59,12 +59,12 @@ def test_a_patient_left_blank_under_a_merged_cell_is_not_made_a_new_patient(tabl
 @pytest.mark.parametrize("header", ["Patient", "PatientID", "Pat. Nr.", "subject id"])
 def test_patients_under_another_header_are_not_taken_for_strangers(table, header):
     path = table(f"case_id,{header}\na,P1\nb,P1\nc,P2\nd,P3\n")
-    assert read_cohort(path).schema.repeated == (tidy_header(header),)
+    assert read_cohort(path).schema.repeated["patient"] == (tidy_header(header),)
     with pytest.raises(ValueError, match="--column patient_id=HEADER"):
         read_cohort(path).require_patients()
     named = read_cohort(path, patient=header)
     named.require_patients()
-    assert (named.schema.patient, named.schema.repeated) == (header, ())
+    assert (named.schema.patient, named.schema.repeated) == (header, {})
     assert named.table.patient_id.tolist() == ["P1", "P1", "P2", "P3"]
 
 

@@ -61,3 +61,8 @@ def test_redundant_features_go_as_a_plain_loop_would_drop_them():
 def test_fixed_columns_stay_even_if_they_are_copies():
     X = np.outer([1, 2, 4, 3], [1, 2, 3])
     assert DropRedundant(n_fixed=2).fit(X).kept_.tolist() == [0, 1]
+
+
+def test_the_lesions_of_one_young_patient_do_not_give_their_age_away():
+    ages = pd.DataFrame({"age": [19] * 6 + list(range(45, 75))})
+    assert ScaleAndImpute().fit(ages).usual_[0, 0] == 10

@@ -33,6 +33,10 @@ def scored(trained, cell):
         ([1, 2, 3, 4, 5], 99),
         ([6, 7, 8, 9], "3+4"),
         ([6, 7, 8, 9], 2),
+        ([1, 2, 3, 4], 6),
+        ([6, 7, 7], 2),
+        ([1, 2, 2], 9),
+        ([50, 60, 70], -1),
         ([0, 6, 7, 8], "4+4"),
         (["no", "yes", "yes"], 9),
         (["left", "right", "left"], "both"),
@@ -66,6 +70,11 @@ def test_a_negative_stain_is_a_category_even_in_a_table_of_one_case():
     assert scored(stain, "-") == {"x = -": 1, "x = ++": 0}
 
 
+def test_other_ways_to_grade_a_stain_are_categories_too():
+    assert study(x=["0", "0", "0", "1+", "3+"]).inputs.clinical == {"x": ["0", "1+", "3+"]}
+    assert study(x=["-", "-", "weak", "strong", "-"]).inputs.clinical["x"][0] == "-"
+
+
 def test_a_category_of_one_patient_is_not_named():
     found = study(x=["left"] * 60 + ["right"] * 39 + ["ectopic"])
     assert found.inputs.clinical == {"x": ["left", "right"]}
@@ -85,10 +94,12 @@ def test_a_category_of_one_patient_is_not_named():
         {"label": GLEASON, "cut": 3, "test": ["6", "6"]},
         {"label": ["benign", "cancer"], "name": "y=cancer", "test": ["cancer", "unknown"]},
         {"x": [1, 2, 3, 99, 2]},
+        {"x": [*range(40, 70), 999]},
+        {"x": [*range(40, 70), -1]},
     ],
 )
 def test_a_code_for_unknown_is_never_a_class(options):
-    with pytest.raises(ValueError, match=r"has '(9|99|2|-1|6)'|unknown \(1\)"):
+    with pytest.raises(ValueError, match=r"has '(9+|2|-1|6)'|unknown \(1\)"):
         study(**options)
 
 

@@ -5,6 +5,8 @@ import SimpleITK as sitk
 
 from radlib.cohorts.schema import QuestionError
 from radlib.cohorts.table import read_cohort
+from radlib.extract.output import write_extraction
+from radlib.extract.run import run_extraction
 from radlib.study.images import choose_images
 from radlib.study.inputs import new_cases
 from radlib.study.load import load_study
@@ -163,3 +165,15 @@ def test_one_column_in_two_units_is_refused(tmp_path):
         load_study(
             joined(tmp_path, columns=("pet",), gain=3600), "sick", settings={"families": "cm"}
         )
+
+
+def test_columns_that_extract_left_behind_are_still_asked_about(tmp_path):
+    path = write(tmp_path / "train", 40)
+    table = pd.read_csv(path).assign(Hospital_name=["St Mary", "St Olav"] * 20)
+    table.assign(MRN=4_400_017 + table.index // 2 * 13).to_csv(path, index=False)
+    done = run_extraction(read_cohort(path), "ibsi", {"families": "stat"})
+    write_extraction(done, tmp_path / "features.csv")
+    with pytest.raises(QuestionError) as caught:
+        load_study(tmp_path / "features.csv", "sick", features=tmp_path / "features.csv")
+    candidates = [question.candidates for question in caught.value.questions]
+    assert candidates == [("mrn",), ("hospital_name", "mrn")]

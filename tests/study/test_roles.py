@@ -78,7 +78,7 @@ def test_none_is_an_answer_and_a_misspelt_column_is_not():
     renamed = cohort.rename(columns={"patient_id": "age", "site": "sex"})
     train = load(renamed, features, patient="none", site="None", volume="none").train
     assert (len(set(train.patients)), set(train.sites), train.volume) == (2 * N, {""}, [])
-    with pytest.raises(ValueError, match="--patient names PID, but neither"):
+    with pytest.raises(ValueError, match="--patient names PID, but no table"):
         load(cohort, features, patient="PID")
 
 
@@ -182,7 +182,71 @@ def test_a_volume_is_never_chosen_by_a_word_in_its_header(other):
     assert asked(cohort, features) == {"--volume": ("prostate_volume", other)}
     train = load(cohort, features, volume=other).train
     np.testing.assert_allclose(train.table[train.volume[0]], np.log(cohort[other]))
-    assert load(cohort.rename(columns={other: "Volume"}), features).train.volume == ["log Volume"]
+    cohort = cohort.rename(columns={other: "Volume"})
+    assert asked(cohort, features) == {"--volume": ("Volume", "prostate_volume")}
+    assert load(cohort.drop(columns="prostate_volume"), features).train.volume == ["log Volume"]
+
+
+@pytest.mark.parametrize(("gap", "complaint"), [(-1, "looks like a code"), (np.nan, "25% of")])
+def test_a_volume_with_gaps_is_no_baseline(gap, complaint):
+    cohort, features = tables()
+    features.loc[::4, VOLUME] = gap
+    with pytest.raises(ValueError, match=complaint):
+        load(cohort, features)
+
+
+def test_record_numbers_and_dates_among_unknown_features_are_a_question():
+    cohort, features = tables(UNKNOWN)
+    random = np.random.default_rng(0)
+    features["MRN"] = random.integers(4_000_000, 5_000_000, 2 * N)
+    features["Date"] = 20200101 + 100 * random.integers(0, 12, 2 * N)
+    features["Nr"] = 1000 * cohort.y + ROWS
+    shuffled = features.sample(frac=1, random_state=0)
+    assert asked(cohort, shuffled) == {"--feature-columns": ("MRN", "Date", "Nr")}
+    whole = cohort.merge(features[["case_id", *UNKNOWN]]).assign(months=np.sin(ROWS) + 9 * cohort.y)
+    assert asked(whole, whole) == {"--feature-columns": ("months",)}
+
+
+def test_dataframes_are_never_joined_by_their_row_numbers():
+    cohort, features = (table.rename(columns={"case_id": "ID"}) for table in tables())
+    features = features[::-1].reset_index(drop=True)
+    with pytest.raises(ValueError, match="has no column case_id"):
+        load(cohort, features)
+    with pytest.raises(ValueError, match="has no column di"):
+        load(cohort, features, case="DI")
+    assert_same(load(cohort, features, case="ID").train, load(*tables()).train)
+
+
+@pytest.mark.parametrize("header", ["sample_id", "X"])
+def test_patients_under_the_name_of_another_role_are_a_question(header):
+    cohort, features = tables()
+    assert asked(cohort.rename(columns={"patient_id": header}), features) == {
+        "--patient": (header,)
+    }
+
+
+def test_the_test_cohort_may_have_headers_of_its_own():
+    (cohort, features), (test, theirs) = tables(), tables(prefix="tt")
+    test = test.rename(columns={"site": "centre", "patient_id": "PID"})
+    study = load(cohort, [features, theirs], test=test, site="centre", patient="PID")
+    assert set(study.train.sites) == set(study.test.sites) == {"Leeds", "Oslo"}
+    again = test[::2].assign(PID=cohort.patient_id[::2])
+    with pytest.raises(ValueError, match=r"is in both\. In the test cohort, it is under pid"):
+        load(cohort, [features, theirs], test=again, site="centre")
+
+
+def test_ready_features_need_no_images_on_disk():
+    cohort, features = tables()
+    assert len(load(cohort.assign(image="gone.nii", mask="lost.nii"), features).train) == 2 * N
+
+
+def test_a_column_that_one_of_two_tables_lacks_is_lacking():
+    cohort, features = tables()
+    inputs = load(cohort, features).inputs
+    halves = [features[:N].drop(columns=KNOWN[0]), features[N:]]
+    assert KNOWN[0] not in new_cases(inputs, cohort, halves).table
+    with pytest.raises(ValueError, match="--site names nope"):
+        new_cases(inputs, cohort, features, site="nope")
 
 
 def test_no_volume_is_lost_to_a_logarithm():
