@@ -21,7 +21,7 @@ from radlib.study.sites import check_sites
 # How far beyond its usual range a value may lie, in widths of that range. Real features have more
 # extreme outliers than clinical measurements have.
 CLINICAL_MARGIN = 10
-FEATURE_MARGIN = 20
+FEATURE_MARGIN = 30
 OTHER_UNIT = 30  # a value this many times smaller than the usual smallest is in another unit
 
 
@@ -191,9 +191,11 @@ def _implausible_values(term: Term, values: np.ndarray, cases: Cases) -> list[st
         implausible = (values < low - margin) | (values > high + margin)
     if low * high > 0:
         # Where the training values had one sign, a unit that is too large shows too. An exact 0
-        # is the same in every unit.
-        ratio = values / min(low, high, key=abs)
-        implausible |= (ratio > 0) & (ratio < 1 / OTHER_UNIT)
+        # is the same in every unit. A column that spans many powers of ten gets more room.
+        smallest, largest = sorted((low, high), key=abs)
+        factor = max(OTHER_UNIT, np.sqrt(largest / smallest))
+        ratio = values / smallest
+        implausible |= (ratio > 0) & (ratio < 1 / factor)
     usual = f"In training it was about {low:,.5g} to {high:,.5g}."
     return [
         f"{case}: {name} is {value:,.5g}. {usual}"

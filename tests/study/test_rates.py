@@ -26,3 +26,8 @@ def test_intervals_cover_and_only_a_planted_gain_is_claimed(kept, name):
 def test_todays_notebook_gives_the_first_of_the_kept_studies(kept, report, name):
     fresh = one_study(report, SCENARIOS[name], 0)
     np.testing.assert_allclose(fresh, kept["scenarios"][name]["first"], atol=2e-3)
+
+
+def test_unequal_voxel_sizes_would_fool_a_study_with_no_control(kept):
+    rates = kept["scenarios"]["Unequal voxel sizes, 200 patients at three sites"]["validation"]
+    assert rates["claims_gain_unchecked"] >= 0.5
