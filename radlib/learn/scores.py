@@ -5,7 +5,6 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import stats
 from scipy.special import expit, logit
-from sklearn.linear_model import LogisticRegression
 
 from radlib.learn.placements import matched_patients, placements, weighted_sites
 from radlib.learn.roc import Estimate, auc
@@ -154,16 +153,18 @@ def calibration(labels: ArrayLike, risks: ArrayLike) -> dict[str, float]:
 
 def _calibration_slope(positive: np.ndarray, log_odds: np.ndarray) -> float:
     """The maximum-likelihood slope, which exists only where the classes overlap."""
+    from statsmodels.discrete.discrete_model import Logit
+
     if positive.all() or not positive.any():
         return np.nan
     positives, negatives = log_odds[positive], log_odds[~positive]
     if positives.min() >= negatives.max() or positives.max() <= negatives.min():
         return np.nan
-    # On the raw scale, a narrow range of risks would stop the solver early.
+    # Standardised log odds keep Newton's method stable, however narrow the range of the risks.
     standardised = (log_odds - log_odds.mean()) / log_odds.std()
-    regression = LogisticRegression(C=1e12, solver="newton-cholesky", tol=1e-10)
-    regression.fit(standardised[:, None], positive)
-    return float(regression.coef_.item() / log_odds.std())
+    design = np.column_stack([np.ones(len(positive)), standardised])
+    _, slope = Logit(positive.astype(float), design).fit(disp=False, maxiter=100).params
+    return float(slope / log_odds.std())
 
 
 def _influence(positive: np.ndarray, scores: np.ndarray, sites: ArrayLike | None) -> np.ndarray:

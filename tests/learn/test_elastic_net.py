@@ -17,7 +17,9 @@ def problem(cases=90, features=12):
 
 def saga(x, y, alpha, l1_ratio):
     strength = 1 / (len(y) * alpha)
-    peer = LogisticRegression(C=strength, l1_ratio=l1_ratio, solver="saga", tol=1e-8)
+    # Weighting every case by C is the same as setting C, which scikit-learn 1.10 deprecates.
+    weights = {0: strength, 1: strength}
+    peer = LogisticRegression(class_weight=weights, l1_ratio=l1_ratio, solver="saga", tol=1e-8)
     return peer.set_params(random_state=0, max_iter=10**5).fit(x, y)
 
 

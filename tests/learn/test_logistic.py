@@ -14,10 +14,13 @@ def test_it_finds_the_model_of_scikit_learns_search(effect):
     random = np.random.default_rng(0)
     y = np.arange(80) % 3 == 0
     X = random.normal(size=(80, 15)) + np.outer(y, effect * (np.arange(15) < 4))
-    grid = {"selectkbest__k": [1, 4, 10], "logisticregression__C": [0.05, 1.0]}
+    ks, Cs = [1, 4, 10], [0.05, 1.0]
+    # Weighting every case by C is the same as setting C, which scikit-learn 1.10 deprecates.
+    weights = [{False: C, True: C} for C in Cs]
+    grid = {"selectkbest__k": ks, "logisticregression__class_weight": weights}
     pipeline = make_pipeline(SelectKBest(), LogisticRegression(tol=1e-9))
     theirs = GridSearchCV(pipeline, grid, cv=3, scoring="neg_log_loss").fit(X, y)
-    ours = SelectedLogisticCV(*grid.values(), cv=3).fit(X, y)
+    ours = SelectedLogisticCV(ks, Cs, cv=3).fit(X, y)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-5)
 
 
