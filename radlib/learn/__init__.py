@@ -1,4 +1,18 @@
-"""Feature selectors, validation schemes and statistical tests."""
+"""Estimators, metrics, intervals and tests for models of two classes.
+
+The estimators follow scikit-learn's conventions, and work in its pipelines and searches.
+
+- To split patients: `patient_folds`, `repeated_folds`, `PatientFolds`, `site_folds` and
+  `balanced_splits`.
+- To prepare features: `DropUnreliable`, `ScaleAndImpute` and `DropRedundant`.
+- To deal with sites: `AdjustForSite`, `combat` and `site_anova`.
+- To select features: `CorrelationFilter`, `MRMR` and `OptimalBiomarkers`.
+- To classify: `SelectedLogisticCV`, `LogisticElasticNetCV`, `EliminationSearch` and `Forest`.
+- To measure performance: `auc`, `roc_points`, `youden_threshold`, `calibration` and `net_benefit`.
+- To give an interval: `auc_interval` and `frozen_interval` in new patients, and
+  `corrected_interval`, `validated_auc` and `validated_gain` after cross-validation.
+- To test: `delong` between two scores, and `permutation_test` against chance.
+"""
 
 import lazy_loader
 

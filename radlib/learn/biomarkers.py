@@ -16,7 +16,7 @@ from radlib.learn.correlation import uncorrelated_columns
 class OptimalBiomarkers(SelectorMixin, BaseEstimator):
     """Rank features by Welch's t, and keep the best that are not highly correlated.
 
-    A feature is kept if the size of its correlation with each feature kept so far is below
+    A feature is kept if its absolute correlation with each feature kept so far is below
     `correlation`. Constant features are never kept.
 
     Parameters
@@ -24,10 +24,10 @@ class OptimalBiomarkers(SelectorMixin, BaseEstimator):
     count : int, default 9
         The most features to keep.
     correlation : float, default 0.7
-        The size of correlation at which a feature is passed over. At 1, only exact copies are.
+        The absolute correlation at which a feature is passed over. At 1, only exact copies are.
     independent : float, default 1.0
-        The share of the features that is ranked: those whose mean squared correlation with all the
-        others is lowest.
+        Before ranking, keep only this fraction of the features: those whose mean squared
+        correlation with all the others is lowest. At 1, all are ranked.
 
     Attributes
     ----------

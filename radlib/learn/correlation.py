@@ -42,7 +42,7 @@ def uncorrelated_columns(
     order : ndarray of int
         The positions of the candidate columns, most wanted first.
     threshold : float
-        Two columns resemble each other if the size of their Pearson correlation is at least this.
+        Two columns resemble each other if their absolute Pearson correlation is at least this.
     count : int, optional
         Stop once this many columns are kept.
     n_fixed : int, default 0

@@ -32,7 +32,7 @@ class LogisticElasticNetCV(LogisticModel):
     l1_ratio : float, default 0.5
         The lasso's share of the penalty, above 0 and at most 1.
     alphas : int, default 20
-        How many strengths to try. The first is the weakest that keeps no feature.
+        How many strengths to try. The first is just strong enough to make every weight 0.
     eps : float, default 0.003
         The last strength, as a share of the first.
     cv : int, splitter or list of splits, default None

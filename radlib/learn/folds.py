@@ -83,7 +83,9 @@ class PatientFolds:
     """`patient_folds`, as the `cv` of a search that runs inside another validation.
 
     The inner search sees only some rows of the table, so it reads their patients from the index
-    level ``patient``.
+    level ``patient``. To add that level to a table::
+
+        X = X.set_index(pd.Index(patients, name="patient"), append=True)
 
     Parameters
     ----------
@@ -120,7 +122,7 @@ class PatientFolds:
         list of (ndarray, ndarray)
             The positions of each fold's training cases and test cases.
         """
-        return patient_folds(y, X.index.get_level_values("patient"), self.folds, seed=self.seed)
+        return patient_folds(y, index_level(X, "patient"), self.folds, seed=self.seed)
 
     def get_n_splits(self, X: Any = None, y: Any = None, groups: None = None) -> int:
         """Give the number of folds, as scikit-learn requires.
@@ -136,6 +138,31 @@ class PatientFolds:
             The number of folds.
         """
         return self.folds
+
+
+def index_level(table: Any, name: str) -> np.ndarray:
+    """Read each case's patient or site from a table's index.
+
+    A scikit-learn pipeline passes only the table to its steps, so that is where they travel.
+
+    Parameters
+    ----------
+    table : DataFrame
+        The cases.
+    name : str
+        The level of its index: ``"patient"`` or ``"site"``.
+
+    Returns
+    -------
+    ndarray
+        The level's value for each row.
+    """
+    if name not in getattr(getattr(table, "index", None), "names", ()):
+        raise ValueError(
+            f"X must be a DataFrame with each case's {name} in its index. Add it with "
+            f"X.set_index(pd.Index({name}s, name={name!r}), append=True)."
+        )
+    return table.index.get_level_values(name).to_numpy()
 
 
 def repeated_folds(

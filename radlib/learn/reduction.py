@@ -59,12 +59,12 @@ class _Selector(SelectorMixin, BaseEstimator):
 class CorrelationFilter(_Selector):
     """Of each highly correlated pair of features, drop the one less correlated with the label.
 
-    The rule applies to every pair, so a feature can be dropped for one that is itself dropped.
+    The rule applies to every pair. If A beats B and B beats C, then C is dropped even though B is.
 
     Parameters
     ----------
     threshold : float, default 0.9
-        The size of Pearson correlation from which a pair counts as highly correlated.
+        The absolute Pearson correlation from which a pair counts as highly correlated.
 
     Attributes
     ----------

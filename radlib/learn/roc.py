@@ -143,8 +143,9 @@ def validated_auc(
 
     The interval is a bootstrap of patients, widened because the models share training cases. More
     repeats cannot shrink it to nothing, for they bring no new patients. It needs only finished
-    scores, and is measured to hold for stable models. Where the folds are known, and above all
-    where features are selected, use `corrected_interval`.
+    scores. In simulations it covers the true AUC as often as it should, provided that the model
+    changes little from one training set to the next. Where the folds are known, and above all where
+    features are selected, use `corrected_interval`.
 
     Parameters
     ----------
@@ -238,7 +239,7 @@ def roc_points(labels: ArrayLike, scores: ArrayLike, sites: ArrayLike | None = N
     Returns
     -------
     ndarray of shape (51,)
-        The sensitivity at each of ``FALSE_POSITIVE_RATES``, averaged over any repeats.
+        The sensitivity at each of ``np.linspace(0, 1, 51)``, averaged over any repeats.
 
     Examples
     --------
@@ -348,7 +349,7 @@ def model_scores(model: Any, features: ArrayLike) -> np.ndarray:
 
 
 def mean_curve(
-    models: Sequence[Any], features: np.ndarray, labels: np.ndarray, splits: Sequence[Fold]
+    models: Sequence[Any], features: ArrayLike, labels: ArrayLike, splits: Sequence[Fold]
 ) -> np.ndarray:
     """Average the ROC curves of a cross-validation's models, each on its own test cases.
 
@@ -356,7 +357,7 @@ def mean_curve(
     ----------
     models : sequence of estimators
         The fitted model of each split, as ``cross_validate`` returns them.
-    features : ndarray of shape (n_cases, n_features)
+    features : DataFrame or array_like of shape (n_cases, n_features)
         All the cases.
     labels : array_like of 0 and 1
         Each case's class.
@@ -372,15 +373,15 @@ def mean_curve(
     --------
     >>> from sklearn.linear_model import LogisticRegression
     >>> features, labels = np.array([[1], [2], [3], [4]]), np.array([0, 0, 1, 1])
-    >>> model = LogisticRegression().fit(features, labels)
     >>> split = np.array([0, 3]), np.array([1, 2])
     >>> model = LogisticRegression().fit(features[split[0]], labels[split[0]])
     >>> float(mean_curve([model], features, labels, [split])[0])
     1.0
     """
-    scores = np.full((len(splits), len(labels)), np.nan)
+    table = features.iloc if hasattr(features, "iloc") else np.asarray(features)
+    scores = np.full((len(splits), np.size(labels)), np.nan)
     for row, model, (_, test) in zip(scores, models, splits, strict=True):
-        row[test] = model_scores(model, features[test])
+        row[test] = model_scores(model, table[test])
     return roc_points(labels, scores)
 
 

@@ -83,7 +83,7 @@ def frozen_interval(
 
 
 def net_benefit(labels: ArrayLike, risks: ArrayLike, thresholds: ArrayLike) -> np.ndarray:
-    """Compute a decision curve: the good of treating the cases whose risk reaches a threshold.
+    """Compute a decision curve: the net benefit of treating every case above a threshold risk.
 
     The net benefit is the true positives per case, less the false positives per case weighted by
     the odds of the threshold.
@@ -130,7 +130,7 @@ def calibration(labels: ArrayLike, risks: ArrayLike) -> dict[str, float]:
     dict
         ``observed`` is the share of positive cases, and ``predicted`` the mean risk. ``slope`` is
         the coefficient of the risks' log odds in a logistic regression of the labels. It is 1 for
-        risks that can be believed, and less for risks that are too extreme. It is NaN if the two
+        well-calibrated risks, and less for risks that are too extreme. It is NaN if the two
         classes' risks do not overlap. ``Brier`` is the mean squared error of the risks.
 
     Examples

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from radlib.learn.correlation import uncorrelated_columns
+from radlib.learn.folds import index_level
 
 MOST_MISSING = 0.2  # of a feature's values
 FEWEST_IN_TAIL = 5  # cases are averaged for each end of a column's usual range
@@ -107,7 +108,7 @@ class DropUnreliable(TransformerMixin, BaseEstimator):
         DropUnreliable
             This step, fitted.
         """
-        values = X.to_numpy(float)[:, self.n_fixed :]
+        values = np.asarray(X, float)[:, self.n_fixed :]
         usable = np.isnan(values).mean(axis=0) <= MOST_MISSING
         usable &= np.fmax.reduce(values) > np.fmin.reduce(values)
         if perturbed is not None and usable.size:
@@ -150,10 +151,10 @@ class ScaleAndImpute(TransformerMixin, BaseEstimator):
     centre_ : ndarray of shape (n_features,)
         The mean of the middle half of each column.
     spread_ : ndarray of shape (n_features,)
-        The interquartile range, rounded up to two digits. If that is 0, it is the usual range.
+        The interquartile range, or the width of `usual_` if that is 0, rounded up to two digits.
     usual_ : ndarray of shape (n_features, 2)
-        The mean of the lowest 2% of values and that of the highest 2%, each of at least five
-        cases, rounded outward to two digits.
+        Each column's usual range. Its ends are the means of the lowest and the highest 2% of the
+        values, each of at least five cases, rounded outward to two digits.
     names_ : Index
         The columns' names.
 
@@ -166,12 +167,12 @@ class ScaleAndImpute(TransformerMixin, BaseEstimator):
     [0.0, 0.88]
     """
 
-    def fit(self, X: pd.DataFrame, y: object = None) -> Self:
+    def fit(self, X: pd.DataFrame | np.ndarray, y: object = None) -> Self:
         """Find each column's centre, spread and usual range.
 
         Parameters
         ----------
-        X : DataFrame
+        X : DataFrame or ndarray
             The training cases. It may hold NaN.
         y : ignored
             It is accepted for the sake of pipelines.
@@ -181,7 +182,8 @@ class ScaleAndImpute(TransformerMixin, BaseEstimator):
         ScaleAndImpute
             This step, fitted.
         """
-        ordered = np.sort(X.to_numpy(float), axis=0)  # NaN goes last
+        table = pd.DataFrame(X)
+        ordered = np.sort(table.to_numpy(float), axis=0)  # NaN goes last
         count = np.maximum((~np.isnan(ordered)).sum(axis=0), 1)
         ordered = np.nan_to_num(ordered)
 
@@ -201,15 +203,15 @@ class ScaleAndImpute(TransformerMixin, BaseEstimator):
         lower, upper = np.take_along_axis(ordered, np.stack([quarter, count - 1 - quarter]), axis=0)
         spread = np.select([upper > lower, high > low], [upper - lower, high - low], 1.0)
         self.spread_ = _round_up(spread)
-        self.names_ = X.columns
+        self.names_ = table.columns
         return self
 
-    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+    def transform(self, X: pd.DataFrame | np.ndarray) -> pd.DataFrame:
         """Scale cases as the training cases were scaled.
 
         Parameters
         ----------
-        X : DataFrame
+        X : DataFrame or ndarray
             Cases with the columns that `fit` saw.
 
         Returns
@@ -217,26 +219,32 @@ class ScaleAndImpute(TransformerMixin, BaseEstimator):
         DataFrame
             The scaled values, with no NaN.
         """
-        scaled = asinh_scale(X.to_numpy(float), self.centre_, self.spread_)
-        return pd.DataFrame(scaled, X.index, X.columns, copy=False)
+        table = pd.DataFrame(X)
+        scaled = asinh_scale(table.to_numpy(float), self.centre_, self.spread_)
+        return pd.DataFrame(scaled, table.index, table.columns, copy=False)
 
 
 class AdjustForSite(TransformerMixin, BaseEstimator):
-    """Make a model learn from differences within sites, and give sites terms of their own.
+    """Make a model learn from differences within sites, and add an indicator column per site.
 
     Suppose that risk rises with size, but that one hospital has larger lesions and less disease.
     A model of the pooled cases can then learn that large lesions are safe. So every column is
     centred on its mean at each site, which also removes a scanner's shift. An indicator column for
-    each of `sites` then carries that site's share of disease.
+    each of `sites` then lets the model learn that site's prevalence.
 
     In training, the cases of every site are centred, however few they are. Later cases use the
     training means of their site if it is one of `sites`. Any other is treated as the average
     training site. No label is used, and no later case affects another.
 
+    The step reads the sites from the table's index. To put them there::
+
+        X = X.set_index(pd.Index(sites, name="site"), append=True)
+
     Parameters
     ----------
     sites : sequence of str, default ()
-        The sites that are large enough for a term.
+        The sites that get an indicator column. Each needs enough cases for its means to be steady;
+        a study asks for ten patients.
 
     Attributes
     ----------
@@ -274,7 +282,8 @@ class AdjustForSite(TransformerMixin, BaseEstimator):
         AdjustForSite
             This step, fitted.
         """
-        values, indicators = X.to_numpy(float), self._indicators(X)
+        indicators = self._indicators(X)
+        values = X.to_numpy(float)
         sizes = indicators.sum(axis=0)
         if not sizes.all():
             raise ValueError(f"No training case is from the site {self.sites[sizes.argmin()]}.")
@@ -298,7 +307,7 @@ class AdjustForSite(TransformerMixin, BaseEstimator):
             The indicator columns, then the centred ones.
         """
         self.fit(X)
-        site, names = pd.factorize(X.index.get_level_values("site"))
+        site, names = pd.factorize(index_level(X, "site"))
         values = X.to_numpy(float)
         means = np.array([values[site == number].mean(axis=0) for number in range(len(names))])
         return np.hstack([self._indicators(X) - self.shares_, values - means[site]])
@@ -324,7 +333,7 @@ class AdjustForSite(TransformerMixin, BaseEstimator):
 
     def _indicators(self, X: pd.DataFrame) -> np.ndarray:
         """A column for each of `sites`, which is 1 for its cases."""
-        site = X.index.get_level_values("site").to_numpy(object)
+        site = index_level(X, "site")
         return (site[:, None] == np.array(self.sites, object)).astype(float)
 
 
@@ -338,7 +347,7 @@ class DropRedundant(TransformerMixin, BaseEstimator):
     n_fixed : int, default 0
         This many of the first columns are always kept.
     threshold : float, default 0.9
-        The size of Pearson correlation at which a feature is dropped.
+        The absolute Pearson correlation at which a feature is dropped.
 
     Attributes
     ----------

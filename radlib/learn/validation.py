@@ -18,21 +18,22 @@ def corrected_interval(
     """Estimate the mean of one score per split, with Nadeau and Bengio's corrected 95% interval.
 
     The J splits share patients. So the variance of their mean is not s² / J, which more splits
-    would shrink to nothing, but about s² (1 / J + tested / trained). A score lies between 0 and 1,
-    and its interval is drawn on the logit scale, as is usual for an AUC.
+    would shrink to nothing, but about s² (1 / J + n_test / n_train), where n_test and n_train are
+    the cases on each side of a split. The interval is drawn on the logit scale, as is usual for an
+    AUC.
 
     Parameters
     ----------
     scores : array_like of shape (n_splits,)
-        Each split's score on its test cases, such as an AUC.
+        Each split's score on its test cases. It must lie between 0 and 1, as an AUC does.
     splits : sequence of (ndarray, ndarray)
         The positions of each split's training cases and test cases.
     paired : bool, default False
         Whether the scores are differences between two models on the same splits.
     degrees : int, optional
-        The degrees of freedom. They are J - 1 by default, as published. That covers too seldom
-        where a few features are selected from thousands. There, give the number of folds of one
-        cross-validation, less one.
+        The degrees of freedom. They are J - 1 by default, as published. The interval is then too
+        narrow if a few features are selected from thousands. In that case pass ``folds - 1``, where
+        ``folds`` is the number of folds in one cross-validation.
 
     Returns
     -------
@@ -48,6 +49,11 @@ def corrected_interval(
     values = np.asarray(scores, dtype=float)
     if values.shape != (len(splits),):
         raise ValueError(f"There are {len(splits)} splits, but scores of shape {values.shape}.")
+    if not paired and (np.abs(values - 0.5) > 0.5 + 1e-9).any():
+        raise ValueError(
+            "Scores must lie between 0 and 1, as AUCs do, but these run from "
+            f"{np.nanmin(values):.3g} to {np.nanmax(values):.3g}. Differences need paired=True."
+        )
     mean = float(values.mean()) if len(values) else np.nan
     if len(values) < 2 or np.isnan(mean):
         return Estimate(mean, np.nan, np.nan)
@@ -117,8 +123,9 @@ def permutation_test(
     Returns
     -------
     Permutation
-        The statistic, its null values and p. The true labels count as one more shuffle, so p is at
-        least 1 / (1 + shuffles).
+        ``observed`` is the statistic with the true labels, ``null`` holds its value in each
+        shuffle, and ``p`` is the one-sided p-value. The true labels count as one more shuffle, so p
+        is at least 1 / (1 + shuffles).
 
     Examples
     --------

@@ -53,7 +53,7 @@ def checklist(study: Study) -> tuple[dict[tuple[int, ...], str], dict[tuple[int,
     Returns
     -------
     met, left_to_author : dict
-        The topic of each group of items, by their numbers.
+        Each key is a tuple of item numbers, and its value is the topic that those items share.
 
     Examples
     --------

@@ -47,10 +47,13 @@ class Model:
 
     Examples
     --------
+    >>> import pandas as pd
+    >>> from radlib.study.clinical import Outcome
+    >>> from radlib.study.inputs import Inputs
     >>> from radlib.study.regression import Logistic, Term
     >>> contrast = Term("cm_contrast", weight=2, centre=5, spread=4, usual=(1, 12))
     >>> model = Model(
-    ...     FORMAT,
+    ...     format="radlib model 2",
     ...     radlib="0.2.0",
     ...     simulated=True,
     ...     outcome=Outcome("invasive = 1", "invasive", cut=1),
@@ -100,7 +103,7 @@ class Model:
         use : str, default "radiomics"
             Which of `models` to apply.
         jobs : int, optional
-            How many cases to measure at a time. The default is 1.
+            How many cases to measure at a time. The default is ``RADLIB_JOBS``, or else 1.
         scheduler : str, optional
             The address of a Dask scheduler, to measure the cases on its cluster.
         case, site : str, optional
@@ -198,7 +201,10 @@ def load_model(path: str | Path) -> Model:
 
     The file can also be written by hand. This one has one predictor:
 
+    >>> import json
+    >>> from pathlib import Path
     >>> from tempfile import TemporaryDirectory
+    >>> import pandas as pd
     >>> term = {"name": "cm_contrast", "weight": 2, "centre": 5, "spread": 4, "usual": [1, 12]}
     >>> content = {
     ...     "format": "radlib model 2",

@@ -132,8 +132,8 @@ def frozen(pipeline: Any) -> Logistic:
     Parameters
     ----------
     pipeline : Pipeline
-        The five steps that the report's notebook fits, from `DropUnreliable` to
-        `SelectedLogisticCV`.
+        A fitted pipeline of `DropUnreliable`, `ScaleAndImpute`, `AdjustForSite`, `DropRedundant`
+        and `SelectedLogisticCV`, in that order.
 
     Returns
     -------

@@ -66,3 +66,11 @@ def test_fixed_columns_stay_even_if_they_are_copies():
 def test_the_lesions_of_one_young_patient_do_not_give_their_age_away():
     ages = pd.DataFrame({"age": [19] * 6 + list(range(45, 75))})
     assert ScaleAndImpute().fit(ages).usual_[0, 0] == 10
+
+
+def test_a_table_without_sites_is_told_how_to_add_them():
+    table = pd.DataFrame({"x": [1.0, 3.0]})
+    with pytest.raises(ValueError, match="set_index"):
+        AdjustForSite().fit(table)
+    table = table.set_index(pd.Index(["A", "A"], name="site"), append=True)
+    assert AdjustForSite().fit_transform(table).tolist() == [[-1], [1]]

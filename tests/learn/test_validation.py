@@ -55,3 +55,8 @@ def test_delong_on_a_hundred_thousand_cases():
     noise = np.random.default_rng(0).normal(size=(2, len(labels)))
     test = roc.delong(labels, labels + noise[0], noise[1])
     assert (test.auc_a, test.auc_b) == pytest.approx((stats.norm.cdf(0.5**0.5), 0.5), abs=0.005)
+
+
+def test_a_score_that_is_no_proportion_is_refused():
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        corrected_interval([-0.6, -0.7], [(range(40), range(10))] * 2)
