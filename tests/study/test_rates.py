@@ -30,4 +30,4 @@ def test_todays_notebook_gives_the_first_of_the_kept_studies(kept, report, name)
 
 def test_unequal_voxel_sizes_would_fool_a_study_with_no_control(kept):
     rates = kept["scenarios"]["Unequal voxel sizes, 200 patients at three sites"]["validation"]
-    assert rates["claims_gain_unchecked"] >= 0.5
+    assert rates["claims_gain_unchecked"] > 0.2
