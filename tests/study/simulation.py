@@ -16,7 +16,7 @@ from radlib.study.cases import Cases
 from tests.error_rates.harness import notebook_design
 
 KEPT = source_folder() / "book" / "study_rates.json"
-STUDIES, FEATURES, FACTORS, TEST_PATIENTS, POPULATION = 59, 100, 10, 35, 2500
+STUDIES, FEATURES, FACTORS, TEST_PATIENTS, POPULATION = 100, 100, 10, 35, 2500
 BASELINE, GAIN = "baseline", "combined minus baseline"
 
 
