@@ -12,6 +12,7 @@ from .folds import (
 from .forest import Forest
 from .harmonise import combat, site_anova
 from .logistic import SelectedLogisticCV
+from .penalty import logistic_regression
 from .reduction import MRMR, CorrelationFilter
 from .roc import (
     Estimate,
@@ -53,6 +54,7 @@ __all__ = [
     "corrected_interval",
     "delong",
     "frozen_interval",
+    "logistic_regression",
     "mean_curve",
     "model_scores",
     "net_benefit",

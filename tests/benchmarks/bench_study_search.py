@@ -9,6 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
+from radlib.learn import logistic_regression
 from radlib.learn.logistic import SelectedLogisticCV
 from tests.benchmarks.harness import Row, best_time
 
@@ -17,7 +18,8 @@ def run():
     y = np.arange(220) % 3 == 0
     X = np.random.default_rng(0).normal(size=(220, 60)) + np.outer(y, np.arange(60) < 5)
     model = SelectedLogisticCV()
-    grid = {"selectkbest__k": model.ks, "logisticregression__C": model.Cs}
+    regressions = [logistic_regression(C) for C in model.Cs]
+    grid = {"selectkbest__k": model.ks, "logisticregression": regressions}
     pipeline = make_pipeline(SelectKBest(), LogisticRegression())
     search = GridSearchCV(pipeline, grid, cv=model.cv, scoring="neg_log_loss")
     found, ours = best_time(lambda: model.fit(X, y).predict_proba(X))

@@ -33,7 +33,7 @@ def test_another_model_finds_nothing_in_ones_own_cohort_that_holds_nothing(tmp_p
 
     parameters = QUICK | {"cohort": str(tmp_path / "own.csv"), "label": "Gleason", "shuffles": 1}
     bayes = (
-        'from sklearn.naive_bayes import GaussianNB\nclassifiers = {"Bayes": tuned(GaussianNB()),'
+        'from sklearn.naive_bayes import GaussianNB\nclassifiers = {"Bayes": tuned([GaussianNB()]),'
     )
     names = run_twice(NAME, parameters, ("classifiers = {", bayes))
     assert names["sizes"].loc["Training", ["Patients", "Lesions"]].tolist() == [19, 20]
