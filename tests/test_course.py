@@ -25,7 +25,7 @@ CLAIMS = {
         "-0.05 < (repeats.value - repeats.truth).mean() < 0.01",
     ],
     "leaky_selection": [
-        "roc.auc(y, leaky) > 0.8",
+        "auc(y, leaky) > 0.8",
         "trials.loc[10_000].mean().iloc[0] > trials.loc[100].mean().iloc[0]",
         "abs(trials['Selected inside the folds'].mean() - 0.5) < 0.08",
         "before > 0.8 > 0.65 > after",
@@ -36,10 +36,10 @@ CLAIMS = {
         "per_slice > 0.25 > 0.08 > per_patient",
     ],
     "volume": [
-        "roc.validated_auc(y, signature).low > 0.6",
+        "validated_auc(y, signature).low > 0.6",
         "gain.low < 0 < planted_gain.low",
-        "roc.auc(y, scores['Shuffled voxels']) > 0.7",
-        "roc.auc(y, scores['Equal patches']) < 0.65 < roc.auc(y, planted['Equal patches'])",
+        "auc(y, scores['Shuffled voxels']) > 0.7",
+        "auc(y, scores['Equal patches']) < 0.65 < auc(y, planted['Equal patches'])",
     ],
     "site_effects": [
         "pooled.low > 0.6",

@@ -1,11 +1,14 @@
-"""A Sphinx extension for the two things that the reference needs and no setting gives."""
+"""A Sphinx extension for the few things that the reference needs and no setting gives."""
 
 import inspect
+import re
 from typing import Any
 
 from sphinx.pycode import ModuleAnalyzer
 
 from radlib.build.reference import entries, modules_shown_whole
+
+BACK_LINK = re.compile(r'(reference/(\w+)\.html#)radlib\.([\w.]+)"')
 
 
 def _add_source_pages(app: Any, environment: Any) -> None:
@@ -19,6 +22,23 @@ def _add_source_pages(app: Any, environment: Any) -> None:
     for module in {*modules_shown_whole(), *with_constants}:
         source = ModuleAnalyzer.for_module(module).code
         environment._viewcode_modules.setdefault(module, (source, {}, {}, module))
+
+
+def _correct_back_links(app: Any, page: str, template: str, context: Any, tree: Any) -> None:
+    """Lead each link from a source page to its name's own entry.
+
+    viewcode assumes that one package exports all of a module's names. That fails for a module such
+    as learn/roc.py, since `radlib` exports `delong` and `radlib.learn` exports the rest.
+    """
+    documented = app.env.get_domain("py").objects
+
+    def corrected(link: re.Match[str]) -> str:
+        address, package, name = link.groups()
+        in_package = f"radlib.{package}.{name}"
+        return f'{address}{in_package}"' if in_package in documented else link[0]
+
+    if page.startswith("_modules/") and "body" in context:
+        context["body"] = BACK_LINK.sub(corrected, context["body"])
 
 
 def _skip_foreign(app: Any, what: str, name: str, member: Any, skip: bool, options: Any) -> bool:
@@ -41,5 +61,6 @@ def setup(app: Any) -> dict[str, bool]:
         What Sphinx needs to know about the extension.
     """
     app.connect("env-updated", _add_source_pages)
+    app.connect("html-page-context", _correct_back_links)
     app.connect("autodoc-skip-member", _skip_foreign)
     return {"parallel_read_safe": True}
