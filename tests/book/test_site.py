@@ -202,7 +202,7 @@ def test_search_leads_first_to_the_right_page(visit, words, first):
 def test_the_copy_button_leaves_out_prompts_and_outputs(visit):
     page, _ = visit("reference/report")
     page.evaluate("addEventListener('copy', () => window.copied = document.activeElement.value)")
-    page.locator(".highlight-pycon", has_text="interval(0.712").locator(".copybtn").click()
+    page.locator(".doctest", has_text="interval(0.712").locator(".copybtn").click()
     assert page.evaluate("copied").splitlines()[-2:] == [
         "interval(0.712, 0.6, 0.8)",
         "interval(-0.06, -0.12, -0.004, bare=True)",

@@ -100,7 +100,9 @@ def test_kernels_end_when_the_build_is_stopped(toy_source, tmp_path, write_noteb
     started = tmp_path / "started"
     code = f"import time; open({str(started)!r}, 'w').close(); time.sleep(600)"
     write_notebook(toy_source / "notebooks/studies/toy.ipynb", 'cohort = "phantom"', code)
-    command = [*RADLIB, "build"]
+    # A shell starts a background job with SIGINT ignored, and the build would inherit that.
+    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
+    command = [*RADLIB[:-1], f"{heed}; {RADLIB[-1]}", "build"]
     with subprocess.Popen([*command, "--source", toy_source, "--out", tmp_path / "out"]) as build:
         while not started.exists():
             assert build.poll() is None
