@@ -16,6 +16,9 @@ from tests.studies.cells import run_page, run_twice
 
 pytestmark = pytest.mark.slow
 
+# The bladders whose automatic lumen is refused, in the reduced copy as in the original scans.
+REFUSED = [f"C1-{number:03}" for number in (6, 44, 48, 55, 69, 76, 88, 115)]
+REFUSED += ["C4-10", "C4-24", "C4-27"]
 QUICK = {"controls": 2, "sheet": 1, "pixel_mm": 2.0, "repeats": 1, "counts": [9], "shuffles": 10}
 
 
@@ -85,5 +88,7 @@ def test_the_reduced_copy_nearly_gives_the_records_scale_and_baseline(data):
     assert scale.landmarks == pytest.approx(record.values["scale"]["landmarks"], abs=1)
 
     ml = pd.read_csv(data("bladder-lesions/cohort.csv")).groupby("patient_id").volume_ml.sum()
-    baseline = roc.auc(stage[~aside] >= 3, ml[cohort.table.patient_id[~aside]])
+    studied = ~aside & ~cohort.table.case_id.isin(REFUSED)
+    assert studied.sum() == record.values["sizes"]["patients"]
+    baseline = roc.auc(stage[studied] >= 3, ml[cohort.table.patient_id[studied]])
     assert baseline == pytest.approx(record.findings["volume_auc"].ours, abs=0.02)
