@@ -54,6 +54,7 @@ def execute(job: Job, folders: Folders, manager: type) -> None:
             progress_bar=False,
             request_save_on_cell_execute=False,
             start_timeout=300,
+            shutdown_kernel="immediate",  # its files are written, and unloading takes a second
         )
     except Exception as error:
         raise BuildError(_describe_failure(job, folders, error)) from error

@@ -27,8 +27,6 @@ KERNEL_ARGUMENTS = [
     "--HistoryManager.hist_file=:memory:",  # a build stays out of the user's IPython history
     # Importing, drawing and compiling make many objects and little garbage.
     "--IPKernelApp.exec_lines=__import__('gc').set_threshold(100_000)",
-    # A kernel that is ending need not look for garbage, which would take most of a second.
-    "--IPKernelApp.exec_lines=__import__('atexit').register(__import__('gc').freeze)",
 ]
 
 

@@ -1,5 +1,6 @@
 """Runs Jupyter Book in a process of its own: ``python rendering.py FOLDER BUILD_PID``."""
 
+import atexit
 import gc
 import os
 import sys
@@ -17,7 +18,8 @@ def _end_with(build: psutil.Process) -> None:
 if __name__ == "__main__":
     folder, build_pid = sys.argv[1:]
     Thread(target=_end_with, args=[psutil.Process(int(build_pid))], daemon=True).start()
-    gc.set_threshold(100_000)  # a page's tree is large, and none of it is garbage
+    gc.disable()  # the pages' trees are large, and none of them is garbage
+    atexit.register(gc.freeze)
 
     from jupyter_book.cli.main import main
 
