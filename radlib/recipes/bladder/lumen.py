@@ -106,6 +106,8 @@ def find_lumen(
         refusal = "it has no clear border and does not taper as a bladder does, so it may be fat"
     elif masses.any() and not _is_beside(mask, masses, pixel):
         refusal = f"no tumour lies within {TUMOUR_GAP_MM} mm of it"
+    elif masses[[0, -1]].any() and not masses[len(masses) // 2].any():
+        refusal = "the scan ends within the tumour, so it may miss the bladder and show only fat"
     elif doubts and not masses.any():
         refusal = f"{doubts[0]}, and no tumour shows where the bladder lies"
     else:

@@ -135,6 +135,13 @@ def test_three_real_slices_in_which_fat_passes_every_other_test_are_refused(real
     assert "the scan has 3" in find_lumen(volume, t2w.GetSpacing(), masses).refusal
 
 
+def test_a_real_scan_that_stops_short_of_the_bladder_is_refused(real):
+    """The first ten slices end within the tumour, and the mask that is found is a pad of fat."""
+    t2w, tumours = real["C1-115"].image("t2w"), real["C1-115"].labels("tumours")
+    volume, masses = (sitk.GetArrayFromImage(image)[:10] for image in (t2w, tumours))
+    assert "ends within the tumour" in find_lumen(volume, t2w.GetSpacing(), masses).refusal
+
+
 def test_a_blank_scan_is_refused():
     with pytest.raises(ValueError, match="blank"):
         find_lumen(np.zeros((3, 40, 40)), (1, 1, 4))
