@@ -38,8 +38,9 @@ CLAIMS = {
     "volume": [
         "validated_auc(y, signature).low > 0.6",
         "gain.low < 0 < planted_gain.low",
-        "auc(y, scores['Shuffled voxels']) > 0.7",
-        "auc(y, scores['Equal patches']) < 0.65 < auc(y, planted['Equal patches'])",
+        "validated_auc(y, scores['Shuffled voxels']).value > 0.7",
+        "validated_auc(y, scores['Equal patches']).value < 0.65",
+        "validated_auc(y, planted['Equal patches']).value > 0.65",
     ],
     "site_effects": [
         "pooled.low > 0.6",
