@@ -8,6 +8,7 @@ from typing import Any
 
 from radlib.build import parameters
 from radlib.datasets.catalogue import (
+    OWN,
     PHANTOM,
     example_cohort,
     fullest_present,
@@ -16,7 +17,6 @@ from radlib.datasets.catalogue import (
 )
 from radlib.report.parameters import defaults as read_defaults
 from radlib.report.plans import Plan, PlannedRun, read_plans, record_name, runs_on
-from radlib.report.records import OWN
 
 EVERY_RECORD = "*"
 FINDINGS = "findings/"

@@ -7,6 +7,7 @@ from pathlib import Path
 from radlib.folders import source_folder
 
 PHANTOM = "phantom"
+OWN = "own"  # a cohort of the user's
 
 
 @dataclass(frozen=True)

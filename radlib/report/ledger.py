@@ -6,12 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from radlib.datasets.catalogue import PHANTOM
+from radlib.datasets.catalogue import OWN, PHANTOM
 from radlib.folders import source_folder
 from radlib.report.papers import Claim, Standing, chapters, paper
 from radlib.report.plans import read_plans
 from radlib.report.precision import interval_source, patients_needed, published_interval
-from radlib.report.records import OWN, Finding, Record, find_record
+from radlib.report.records import Finding, Record, find_record
 from radlib.report.verdicts import verdict
 
 # The columns of the published file ledger.csv, and those that only the pages use.

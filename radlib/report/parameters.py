@@ -5,7 +5,9 @@ comment ``# phantom only`` marks one that has no effect on real data.
 """
 
 import ast
+import io
 import json
+import tokenize
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +73,35 @@ def parameters_cell(notebook: Path) -> str:
     return "\n".join("".join(cell["source"]) for cell in tagged)
 
 
+def explanations(source: str) -> dict[str, str]:
+    """Read the comment that explains each parameter.
+
+    Parameters
+    ----------
+    source : str
+        The code of the parameters cell.
+
+    Returns
+    -------
+    dict of str to str
+        The comment at the end of each parameter's line. A parameter without one is left out.
+
+    Examples
+    --------
+    >>> explanations('colour = "#fff"  # the background')
+    {'colour': 'the background'}
+    """
+    comment_on_line = {}
+    for token in tokenize.generate_tokens(io.StringIO(source).readline):
+        if token.type == tokenize.COMMENT:
+            comment_on_line[token.start[0]] = token.string.removeprefix("#").strip()
+    return {
+        name: comment_on_line[value.lineno]
+        for name, value in assignments(source)
+        if value.lineno in comment_on_line
+    }
+
+
 def phantom_only(source: str) -> set[str]:
     """Find the parameters that have no effect on real data.
 
@@ -84,9 +115,7 @@ def phantom_only(source: str) -> set[str]:
     set of str
         The names whose line has the comment ``# phantom only``.
     """
-    lines = source.splitlines()
-    declared = assignments(source)
-    return {name for name, value in declared if "# phantom only" in lines[value.lineno - 1]}
+    return {name for name, text in explanations(source).items() if text.startswith("phantom only")}
 
 
 def current_values(source: str, namespace: dict[str, Any]) -> dict[str, Any]:

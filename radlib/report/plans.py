@@ -14,8 +14,7 @@ from typing import Any
 from pydantic import ConfigDict, ValidationError
 from pydantic.dataclasses import dataclass
 
-from radlib.datasets.catalogue import PHANTOM, public_cohorts
-from radlib.report.records import OWN
+from radlib.datasets.catalogue import OWN, PHANTOM, public_cohorts
 
 _NO_OTHER_KEYS = ConfigDict(extra="forbid")
 

@@ -11,14 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from radlib.datasets.catalogue import PHANTOM, public_cohorts
+from radlib.datasets.catalogue import OWN, PHANTOM, public_cohorts
 from radlib.folders import out_folder, source_folder
 from radlib.outputs import whole_file
 from radlib.report.lessons import listed
+from radlib.report.parameters import explanations, parameters_cell
+from radlib.report.plans import read_plans
 from radlib.report.show import OWN_DATA, SIMULATED, Show, escape, real_data
 
 FORMAT = 2  # format 1 lacks `code`, `again` and a finding's `p`
-OWN = "own"
 
 
 @dataclass(frozen=True)
@@ -115,16 +116,27 @@ class Record:
 
     def introduce(self) -> None:
         """Display a banner that names the record's data, and says how to repeat its run."""
-        given = [
-            f"{name} = {value}" for name, value in self.parameters.items() if value not in ("", [])
-        ]
         settings = (
             "You need the following list only to repeat the run. It gives the parameters of the "
-            "analysis notebook, whose first cell explains each of them. Some do not apply to these "
-            f"data.\n\n{escape(', '.join(given))}."
+            "analysis notebook. Some of them have no effect on these data.\n\n"
+            f"{self._list_parameters()}"
         )
         details = f"<summary>How it was computed</summary>\n\n{self.again}\n\n{settings}"
         self.show.banner(f"{describe(self.cohort)}\n\n<details>{details}\n\n</details>")
+
+    def _list_parameters(self) -> str:
+        """List each parameter that was given a value, with the notebook's explanation of it."""
+        plan = read_plans(source_folder()).get(self.notebook)
+        explained = explanations(parameters_cell(plan.notebook)) if plan else {}
+        items = []
+        for name, value in self.parameters.items():
+            if value in ("", []):
+                continue
+            item = f"- **{escape(name)} = {escape(value)}**"
+            if name in explained:
+                item += f": {escape(explained[name])}"
+            items.append(item)
+        return "\n".join(items)
 
 
 def show_for(cohort: str) -> Show:

@@ -10,12 +10,11 @@ import pandas as pd
 
 from radlib import checksums
 from radlib.cohorts.table import Cohort, read_cohort
-from radlib.datasets.catalogue import PHANTOM, locate
+from radlib.datasets.catalogue import OWN, PHANTOM, locate
 from radlib.folders import data_folder, out_folder, source_folder
 from radlib.report.parameters import current_values, parameters_cell, phantom_only
 from radlib.report.plans import Plan, cohort_kind, read_plans, record_name
 from radlib.report.records import (
-    OWN,
     Finding,
     Record,
     describe,

@@ -1,9 +1,14 @@
 import math
+import shutil
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from bs4 import BeautifulSoup
+from markdown_it import MarkdownIt
 
+from radlib.folders import source_folder
 from radlib.report.records import Finding, Record, how_to_repeat, read_record, write_record
 
 
@@ -52,3 +57,19 @@ def test_a_record_says_how_to_repeat_it_or_that_nobody_can():
     assert how_to_repeat("jim", ["prostatex2"]).startswith("To compute it again, run `radlib fetch")
     reduced = how_to_repeat("jim", ["prostate-slices"])
     assert reduced.startswith("No reader can") and "radlib fetch prostatex2" in reduced
+
+
+def test_a_banner_explains_each_parameter_in_the_words_of_the_notebook(tmp_path, monkeypatch):
+    cell = nbformat.v4.new_code_cell('mark = "#"  # what starts a comment\nseed = 0\nscale = ""')
+    cell.metadata.tags = ["parameters"]
+    (tmp_path / "notebooks").mkdir()
+    nbformat.write(nbformat.v4.new_notebook(cells=[cell]), tmp_path / "notebooks/toy.ipynb")
+    shutil.copytree(source_folder() / "data_manifest", tmp_path / "data_manifest")
+    monkeypatch.setenv("RADLIB_SOURCE", str(tmp_path))
+    shown = []
+    monkeypatch.setattr("radlib.report.show.display", shown.append)
+
+    Record("toy", "own", {"mark": "<b>", "seed": 0, "scale": ""}, {}, {}, {}, {}, {}).introduce()
+
+    page = BeautifulSoup(MarkdownIt().render(shown[0].data), "html.parser")
+    assert [item.text for item in page("li")] == ["mark = <b>: what starts a comment", "seed = 0"]
