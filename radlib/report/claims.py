@@ -144,6 +144,8 @@ def _numbers(row: Any) -> str:
         parts.append(f"Published {_format_value(row.published)}")
     if not math.isnan(row.ours):
         whose = "yours" if is_users(row) else "ours"
+        if not row.data:  # both numbers then come from the paper
+            whose = "recomputed"
         caution = "" if row.measured else ", from unsuitable data"
         parts.append(f"{whose} {our_result(row)}{caution}")
     if not pd.isna(row.n):
