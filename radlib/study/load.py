@@ -17,6 +17,7 @@ from radlib.cohorts.feature_tables import (
     tables_of,
 )
 from radlib.cohorts.phantoms.nodules import nodule_phantom
+from radlib.cohorts.phantoms.writing import is_phantom
 from radlib.cohorts.schema import QuestionError, Schema
 from radlib.cohorts.study_roles.groups import read_beside_features
 from radlib.cohorts.study_roles.options import Options
@@ -25,7 +26,6 @@ from radlib.cohorts.table import Cohort, CohortSource
 from radlib.cohorts.vocabulary import PERTURBED, tidy_header
 from radlib.cohorts.workers import open_workers
 from radlib.datasets.catalogue import PHANTOM
-from radlib.folders import out_folder
 from radlib.imaging.summary import mixed_units
 from radlib.recipes.ibsi import Settings
 from radlib.recipes.settings import make_settings
@@ -222,7 +222,6 @@ def load_study(
     cases = _as_cases(inputs, outcome, cohorts, tables, results)
     check_events(cases[0], str(outcome))
 
-    phantoms = out_folder().resolve() / "phantoms"
     return Study(
         train=cases[0],
         test=cases[1] if test is not None else None,
@@ -230,7 +229,7 @@ def load_study(
         inputs=inputs,
         unlabelled=len(whole.cases) - len(train.cases),
         merged=train.table["patient_id"].nunique() - len(set(cases[0].patients)),
-        simulated=whole.path is not None and whole.path.resolve().is_relative_to(phantoms),
+        simulated=is_phantom(whole),
         left_out=left_out,
     )
 

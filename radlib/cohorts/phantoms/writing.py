@@ -10,10 +10,13 @@ import pandas as pd
 import SimpleITK as sitk
 
 from radlib import checksums
+from radlib.cohorts.table import Cohort
 from radlib.folders import out_folder
 from radlib.imaging.read import Series
 
 Row = dict[str, object]
+MARKER = "simulated-by-radlib.txt"  # it travels with a copy of the phantom's folder
+MARKER_TEXT = "radlib simulated the patients in this folder. None of them is a real person.\n"
 
 
 def write_cohort(
@@ -49,6 +52,7 @@ def write_cohort(
         try:
             table = pd.DataFrame([_with_relative_paths(row, draft) for row in rows(draft)])
             table.to_csv(draft / "cohort.csv", index=False, lineterminator="\n")
+            (draft / MARKER).write_text(MARKER_TEXT, encoding="utf-8")
             draft.rename(folder)
         except OSError:
             if not folder.exists():  # otherwise another process finished the same cohort first
@@ -56,6 +60,26 @@ def write_cohort(
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     return folder / "cohort.csv"
+
+
+def is_phantom(cohort: Cohort) -> bool:
+    """Say whether a cohort is one that `write_cohort` wrote, wherever it has been copied since.
+
+    Parameters
+    ----------
+    cohort : Cohort
+        Any cohort.
+
+    Returns
+    -------
+    bool
+        True if its table, or an image of its first case, lies in a phantom's folder.
+    """
+    files = [cohort.path] if cohort.path else []
+    for case in cohort.cases[:1]:
+        files += [case.path(column) for column in case.image_columns if case.has(column)]
+    folders = {folder for file in files for folder in file.resolve().parents}
+    return any((folder / MARKER).exists() for folder in folders)
 
 
 def _with_relative_paths(row: Row, folder: Path) -> Row:

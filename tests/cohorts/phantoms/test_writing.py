@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -5,7 +6,8 @@ from threading import Barrier
 
 import pytest
 
-from radlib.cohorts.phantoms.writing import write_cohort
+from radlib.cohorts.phantoms.writing import is_phantom, write_cohort
+from radlib.cohorts.table import read_cohort
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +32,17 @@ def test_a_cohort_is_written_once_for_each_name_and_settings():
     assert write_cohort("toy", {"seed": 0}, failing) == path
     assert write_cohort("toy", {"seed": 1}, rows) != path
     assert write_cohort("other", {"seed": 0}, rows) != path
+
+
+def test_a_phantom_is_known_after_its_folder_or_its_table_is_copied(tmp_path):
+    folder = shutil.copytree(write_cohort("toy", {}, rows).parent, tmp_path / "moved")
+    (tmp_path / "copy.csv").write_text("case_id,t2w\na,moved/scan.txt\n")
+    (tmp_path / "real.csv").write_text("case_id,t2w\na,real.txt\n")
+    (tmp_path / "real.txt").write_text("voxels")
+
+    assert is_phantom(read_cohort(folder / "cohort.csv"))
+    assert is_phantom(read_cohort(tmp_path / "copy.csv"))
+    assert not is_phantom(read_cohort(tmp_path / "real.csv"))
 
 
 def test_a_failure_leaves_nothing(out):
@@ -80,5 +93,6 @@ def test_two_processes_at_once_do_not_mix_their_files(out, tmp_path):
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(run, ["ab", "ba"])
     (folder,) = out.iterdir()
+    names = ["cohort.csv", "first.txt", "second.txt"]
     assert first.stdout.strip() == second.stdout.strip() == str(folder.resolve() / "cohort.csv")
-    assert len({file.read_text().split()[-1] for file in folder.iterdir()}) == 1
+    assert len({(folder / name).read_text().split()[-1] for name in names}) == 1
