@@ -26,6 +26,28 @@ def source_folder() -> Path:
     return shipped_folder()
 
 
+def checked_source(source: Path | None) -> Path:
+    """Check that a folder which the user chose is a copy of the book's source.
+
+    Parameters
+    ----------
+    source : pathlib.Path or None
+        The folder. None means the one that `source_folder` finds.
+
+    Returns
+    -------
+    pathlib.Path
+        The folder's absolute path.
+    """
+    source = (source or source_folder()).resolve()
+    if missing := [part for part in SOURCE_PARTS if not (source / part).is_dir()]:
+        raise FileNotFoundError(
+            f"{source} is not a copy of the book, because it has no folder named "
+            f"{' or '.join(missing)}. Make a copy with `radlib init DIR`, and give it as --source."
+        )
+    return source
+
+
 def shipped_folder() -> Path:
     """Find the book and the project's files that came with this copy of radlib.
 

@@ -14,7 +14,7 @@ from radlib.build.kernels import kernel_manager
 from radlib.build.launch import COLAB_BRANCH, COLAB_FOLDER, find_repository
 from radlib.build.parameters import check_names
 from radlib.build.site import clear_leftovers, clear_site, render
-from radlib.folders import SOURCE_PARTS, source_folder
+from radlib.folders import SOURCE_PARTS, checked_source
 from radlib.outputs import check_replaceable, is_own, lock_folder
 from radlib.report.parameters import defaults
 from radlib.report.plans import read_plans
@@ -200,12 +200,7 @@ def checked_folders(source: Path | None, out: Path, data: Path | None) -> Folder
     Folders
         The three absolute paths.
     """
-    source = (source or source_folder()).resolve()
-    if missing := [part for part in SOURCE_PARTS if not (source / part).is_dir()]:
-        raise FileNotFoundError(
-            f"{source} is not a copy of the book, because it has no folder named "
-            f"{' or '.join(missing)}. Make a copy with `radlib init DIR`, and give it as --source."
-        )
+    source = checked_source(source)
     if data and not data.is_dir():
         raise FileNotFoundError(
             f"There is no data folder {data}. Check --data and the variable RADLIB_DATA. "

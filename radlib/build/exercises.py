@@ -42,21 +42,23 @@ def read_checks(cell: Any) -> list[Check]:
     """
     if not has_tag(cell, "check"):
         return []
-    checks = []
-    for statement in ast.parse(cell.source).body:
-        match statement:
-            case ast.Import() | ast.ImportFrom():
-                continue
-            case ast.Expr(ast.Call(_, [ast.Name(variable), ast.Constant(str(question))], options)):
-                for option in options:
-                    if option.arg == "decimals":
-                        checks.append(Check(variable, question, ast.literal_eval(option.value)))
-            case _:
-                raise ValueError(
-                    f"A cell tagged 'check' has the line `{ast.unparse(statement)}`. Write each "
-                    'line as check_answer(variable, "The question", decimals=2, fingerprint="...").'
-                )
-    return checks
+    statements = ast.parse(cell.source).body
+    return [
+        _read_call(each) for each in statements if not isinstance(each, ast.Import | ast.ImportFrom)
+    ]
+
+
+def _read_call(statement: ast.stmt) -> Check:
+    """Read one call of `check_answer`, and refuse any other statement."""
+    match statement:
+        case ast.Expr(ast.Call(_, [ast.Name(variable), ast.Constant(str(question))], options)):
+            for option in options:
+                if option.arg == "decimals":
+                    return Check(variable, question, ast.literal_eval(option.value))
+    raise ValueError(
+        f"A cell tagged 'check' has the line `{ast.unparse(statement)}`. Write each "
+        'line as check_answer(variable, "The question", decimals=2, fingerprint="...").'
+    )
 
 
 def blank_answer(checks: list[Check]) -> str:

@@ -10,7 +10,7 @@ import nbformat
 
 from radlib.build.exercises import blank_answer, read_checks
 from radlib.build.parameters import has_tag, read_notebook
-from radlib.folders import PACKAGE, SOURCE_PARTS, shipped_folder, source_folder
+from radlib.folders import PACKAGE, SOURCE_PARTS, checked_source, shipped_folder
 from radlib.outputs import lock_folder, output_files
 
 INSTALL = """\
@@ -177,12 +177,7 @@ def copy_source(folder: Path, student: bool = False, source: Path | None = None)
     >>> Path("my-book/notebooks/methods/02_images.ipynb").exists()
     True
     """
-    source = source or source_folder()
-    for part in SOURCE_PARTS:
-        if not (source / part).is_dir():
-            raise FileNotFoundError(
-                f"{source} has no folder {part}. Give --source a folder that `radlib init` made."
-            )
+    source = checked_source(source)
     names = [*SOURCE_PARTS, "radlib", "README.md", *PROJECT_FILES] if student else SOURCE_PARTS
     for copied in (PACKAGE, *(source / part for part in SOURCE_PARTS)):
         if folder.resolve().is_relative_to(copied.resolve()):

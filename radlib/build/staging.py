@@ -132,9 +132,10 @@ def _link_from_afar(notebook: Any, plan: Plan, links: Links, repository: Reposit
 
 def _without_example(plan: Plan, stamp: Stamp | None, folders: Folders) -> Stamp | None:
     """Drop the public examination from a lesson's run, so that its download needs no data."""
-    public = public_cohorts(folders.source)
-    if stamp is None or plan.runs or stamp.parameters.get("showcase") not in public:
+    if stamp is None or plan.runs or "showcase" not in stamp.parameters:
         return stamp
+    if stamp.parameters["showcase"] not in public_cohorts(folders.source):
+        return stamp  # the user's own cohort, which their download should name too
     parameters = {name: value for name, value in stamp.parameters.items() if name != "showcase"}
     return replace(stamp, parameters=parameters)
 

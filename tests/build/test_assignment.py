@@ -233,6 +233,7 @@ def test_a_class_list_is_read_as_it_was_saved(tmp_path, text, columns, students)
         ("Ann\nBo\n", [], "no header"),
         ("First,Last\nWei,Li\n", ["First", "Surname"], "no column 'Surname'.*First, Last"),
         ("name,id\nAnn,1\n,2\n", [], "row 3 has no name"),
+        ("name\nAnn\n```\n", [], "row 3 has no name"),
     ],
 )
 def test_an_unclear_class_list_is_refused(tmp_path, text, columns, words):

@@ -86,3 +86,10 @@ def test_a_students_copy_runs_as_it_is_and_builds(lesson):
     assert answer.source.endswith("# The share. Give at least 2 decimal places.\nshare = None")
     assert check.outputs[0]["metadata"]["check_answer"]["status"] == "unanswered"
     assert not failed_checks(copy, on_defaults=True)
+
+
+@pytest.mark.parametrize("line", ['check_answer(share, "The share")', "share = 1"])
+def test_a_check_cell_holds_only_whole_checks(line):
+    cell = nbformat.v4.new_code_cell(line, metadata={"tags": ["check"]})
+    with pytest.raises(ValueError, match="decimals=2"):
+        read_checks(cell)

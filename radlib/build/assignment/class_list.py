@@ -42,7 +42,8 @@ def read_students(path: Path, columns: Sequence[str] = ()) -> list[str]:
 
     names = []
     for row, cells in sheet.cells([tidy_header(c) for c in columns] or [sheet.key]).iterrows():
-        if not (name := _one_line(" ".join(cells))):
+        name = _one_line(" ".join(cells))
+        if not any(character.isalnum() for character in name):
             raise ValueError(f"{path}, row {row} has no name. Fill it in, or delete the row.")
         names.append(name)
     return _numbered(names)
