@@ -226,6 +226,11 @@ def test_the_recorded_results_support_what_the_lessons_conclude_from_them():
         assert remedy.low < volume.ours
     outside = genes.tables["outside_auc"]
     assert (outside["value"] < outside["at home"]).all()
+    assert max(abs(end) for end in genes.values["leak"]) < 0.02  # from standardising first
+
+    # Many tests
+    tests = recorded("jim").tables["tests"]
+    assert (tests["kruskal_p"] < 0.05).mean() > 0.05
 
     # Too few patients, in the order of the shrinking smaller class
     results = [

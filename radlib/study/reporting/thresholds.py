@@ -83,8 +83,8 @@ def _show_decision_curve(page: Page, results: Results) -> None:
     figure.legend(loc="outside lower left", ncols=3)
     caption = (
         "Decision curves. The threshold risk is the risk above which a patient would be treated. "
-        "A model is useful at the thresholds where its net benefit is higher than that of "
-        "treating all patients and that of treating none."
+        "A model is useful at the thresholds where its curve is above both the 'treat all' "
+        "line and the 'treat none' line."
     )
     file = page.keep("decision_curve", curves)
     page.figure("decision_curve", figure, caption, file, "The models' net benefit by threshold")
