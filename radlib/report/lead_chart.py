@@ -109,13 +109,22 @@ def chart_caption(rows: pd.DataFrame) -> str:
     Returns
     -------
     str
-        One or two sentences.
+        A sentence on the lines, and one for each source of the published numbers' intervals.
     """
     caption = "Horizontal lines are 95% intervals."
-    sources = [source for source in rows["theirs_from"].unique() if source]
-    if sources:
-        caption += f" We estimated the intervals of the published numbers from {listed(sources)}."
+    estimated = rows[rows["theirs_from"] != ""]
+    for index, (source, claims) in enumerate(estimated.groupby("theirs_from", sort=False)):
+        if index == 0:
+            caption += f" We estimated the intervals of the published numbers from {source}."
+        else:
+            names = listed(f"“{_name(row)}”" for row in claims.itertuples())
+            caption += f" For {names}, we used {source} instead."
     return caption
+
+
+def _name(row: Any) -> str:
+    """Choose the name that a claim has in the chart."""
+    return row.label or textwrap.shorten(row.text, 60)
 
 
 def _quantity(row: Any) -> str:
@@ -142,8 +151,7 @@ def _could_be_chance(row: Any) -> bool:
 def _write_verdict(ax: Axes, top: int, row: Any) -> None:
     """Write a claim's name above its numbers, and its verdict and the reason to their right."""
     style: dict[str, Any] = {"size": 9, "transform": ax.get_yaxis_transform()}
-    name = row.label or textwrap.shorten(row.text, 60)
-    ax.text(0, top + 0.2, name, va="center", in_layout=False, **style)
+    ax.text(0, top + 0.2, _name(row), va="center", in_layout=False, **style)
     word = row.verdict if row.rule else "our measurement"
     ax.text(1.03, top + 0.42, word, va="bottom", weight="bold", **style)
     ax.text(1.03, top + 0.47, textwrap.fill(row.brief, 20), va="top", color="0.3", **style)

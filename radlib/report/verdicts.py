@@ -248,7 +248,7 @@ def _selection(claim: Claim, finding: Finding, standing: str) -> _Outcome:
     enough_patients = claim.published_n is not None and (finding.n or 0) >= claim.published_n
     if enough_patients and 3 * finding.high < claim.published:
         return _Outcome(False, f"{count}. Our whole interval lies below a third of the paper's")
-    reason = f"{count}. However, the features that are selected vary between cohorts"
+    reason = f"{count}. However, such a count varies widely between cohorts"
     return _Outcome(None, reason, "selections vary between samples")
 
 

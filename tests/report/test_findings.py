@@ -6,6 +6,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 from radlib.report import Finding, Findings, draw_claims, read_ledger, recorded, show
+from radlib.report.lead_chart import chart_caption
 from radlib.report.records import write_record
 
 
@@ -57,3 +58,11 @@ def test_a_chart_has_an_axis_for_each_quantity_and_no_point_from_unfit_data():
     assert (markers.count("D"), markers.count("o")) == (2, 1)
     assert "cannot test" in " ".join(" ".join(text.get_text() for text in auc_axes.texts).split())
     plt.close(figure)
+
+
+def test_a_caption_names_the_rows_whose_published_interval_has_another_source():
+    rows = Findings("bladder").rows.loc[["patient_auc_9", "volume_auc", "sector_auc_9"]]
+    rows = rows.assign(label=["Patients", "Volume", "Sectors"])
+    assert chart_caption(rows).endswith(
+        "from a simulation of the paper's study. For “Sectors”, we used a standard formula instead."
+    )
