@@ -51,10 +51,11 @@ DESIGN = Design(
     "Bladder: AUC for patients",
     f"The analysis's own selector and SVM run on {PATIENTS} patients, of whom {POSITIVES} are "
     f"positive, with {FAMILIES * COPIES:,} features in {FAMILIES} correlated families. There are "
-    f"{REPEATS} repeats of 5 folds. The simulated paper has 34 and 31 patients. A study's rank "
-    "among the studies of noise stands in for its permutation test. Our model learns from a "
-    "third as many positive patients as the paper's, so it really is weaker. That makes a true "
-    "claim fail somewhat more often than we aim for.",
+    f"{REPEATS} repeats of 5 folds. The simulated paper has 34 positive and 31 negative patients. "
+    "To save time, we do not shuffle the labels. A study's p-value is the share of the "
+    "studies with no effect whose AUC is at least as high. Our model learns from a third as many "
+    "positive patients as the paper's, so it really is weaker. That makes a true claim fail "
+    "somewhat more often than we aim for.",
     study,
     bladder.claim("patient_auc_9"),
     bladder.cohorts["fedbca-145"],

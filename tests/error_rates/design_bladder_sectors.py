@@ -23,7 +23,7 @@ def cohort(random, signal, patients, positives):
 DESIGN = Design(
     "Bladder: AUC for sectors",
     f"The same code runs on {patients_design.PATIENTS} patients with eight correlated sectors "
-    f"each. Positive sectors lie in {patients_design.POSITIVES} of them, and there are "
+    f"each. Of these patients, {patients_design.POSITIVES} have some positive sectors. There are "
     f"{FAMILIES * COPIES} features. Our data cannot test this claim, so only the interval is "
     "measured.",
     partial(patients_design.our_study, cohort=cohort),

@@ -47,9 +47,11 @@ def study(random, signal):
 DESIGN = Design(
     "Bladder: selection from the wall",
     f"Of {3 * PER_SHELL} features in three shells, the nine with the largest Welch's t are "
-    f"selected in {PATIENTS} patients. Here *noise* means that the wall's features follow only "
-    f"tumour volume, which follows the stage. The {RESAMPLES} shuffles keep to fifths of volume. "
-    "The selector's filter on correlated features is left out.",
+    f"selected in {PATIENTS} patients. Tumour volume is always linked to the stage, and the wall's "
+    "features to the volume. The claim is false if those features have no other link with the "
+    f"stage. For each of {RESAMPLES} shuffles, we sort the patients into five groups by volume, "
+    "and shuffle the stages within each group. The selector's filter on correlated features is "
+    "left out.",
     study,
     bladder.claim("nine_from_wall"),
     bladder.cohorts["fedbca-145"],

@@ -36,11 +36,12 @@ DESIGN = Design(
     "JIM: AUC in the paper's own patients",
     f"The analysis's own forest runs on {PATIENTS} patients, of whom {POSITIVES} are positive, "
     f"with {FEATURES} correlated features. There are {SPLITS} splits and {TREES} trees. The "
-    "simulated paper prints the AUC of one split of the same patients. A study's rank among the "
-    "studies of noise stands in for its permutation test. **This design misses its aim.** One "
-    "split of 20 test patients often lands outside our interval for the mean of all splits. So "
-    "*not reproduced* means that the printed AUC is not typical of those patients. It does not "
-    "mean that the authors' split cannot have given it.",
+    "simulated paper prints the AUC of one split of the same patients. To save time, we do not "
+    "shuffle the labels. A study's p-value is the share of the studies with no effect "
+    "whose AUC is at least as high. **This design misses its aim.** One split of 20 test patients "
+    "often lands outside our interval for the mean of all splits. So the verdict “not reproduced” "
+    "would mean only that the printed AUC is not typical of those patients. The authors' own "
+    "split could still have given that AUC.",
     study,
     jim.claim("auc_g1_combined"),
     jim.cohorts["prostatex2"],

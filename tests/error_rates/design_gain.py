@@ -40,8 +40,9 @@ def study(random, signal):
 DESIGN = Design(
     "JIM: paired gain in AUC",
     f"Two models are compared on the same {SPLITS} splits of {PATIENTS} patients, with the "
-    "analysis's paired interval. A model that compares the classes' means stands in for the "
-    "forest. The second model has four more features, which on noise carry no signal. The "
+    "analysis's paired interval. In place of the forest, both use a quick classifier that "
+    "compares the classes' means. The first model has four features, and the second has four "
+    "more. One of the extra features predicts the class, but only when the claim is true. The "
     "simulated paper prints the mean gain of three splits.",
     study,
     jim.claim("combined_beats_glcm"),

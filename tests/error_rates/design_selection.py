@@ -43,9 +43,10 @@ def study(random, signal):
 
 DESIGN = Design(
     "Multicentre: selection of significant features",
-    f"A simulated paper lists those of {FEATURES} correlated features that follow grade in "
-    f"{PATIENTS} patients. We count how many do so in as many other patients, which is the "
-    f"smallest cohort in which the claim can fail. There are {RESAMPLES} shuffles, and as many "
+    f"A simulated paper tests {FEATURES} correlated features in {PATIENTS} patients, and lists the "
+    "features that correlate significantly with grade. We count how many of the listed features "
+    f"are also significant in {PATIENTS} other patients. With fewer patients than the paper had, "
+    f"our rule would never let the claim fail. There are {RESAMPLES} shuffles and {RESAMPLES} "
     "resamples.",
     study,
     multicentre.claim("texture_correlates"),

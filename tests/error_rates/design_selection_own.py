@@ -26,9 +26,10 @@ def study(random, signal):
 
 DESIGN = Design(
     "Radiogenomics: selection in the paper's own tumours",
-    f"The paper and we each select {CHOSEN} of {SCORES} pathways in the same {TUMOURS} tumours. A "
-    "t-test stands in for the elastic net. With a true effect, our scores are the paper's plus a "
-    "little noise. The claim names a departure in method, so it cannot fail.",
+    f"The paper and we each select {CHOSEN} of {SCORES} pathways in the same {TUMOURS} tumours. We "
+    "use a t-test in place of the elastic net. With a true effect, our scores are the paper's "
+    "plus a little noise. The claim can never fail here. A failure counts only if we used the "
+    "paper's own method, and our real analysis scales the RNA measurements differently.",
     study,
     radiogenomics.claim("pathways_shared"),
     radiogenomics.cohorts["expression"],
