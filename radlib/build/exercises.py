@@ -42,10 +42,11 @@ def read_checks(cell: Any) -> list[Check]:
     """
     if not has_tag(cell, "check"):
         return []
-    statements = ast.parse(cell.source).body
-    return [
-        _read_call(each) for each in statements if not isinstance(each, ast.Import | ast.ImportFrom)
-    ]
+    checks = []
+    for statement in ast.parse(cell.source).body:
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            checks.append(_read_call(statement))
+    return checks
 
 
 def _read_call(statement: ast.stmt) -> Check:
