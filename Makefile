@@ -16,9 +16,12 @@ lab: .venv/.lab
 replicate: .venv/.fetch
 	$(BIN)/python -m radlib.build.replicate $(OPTIONS)
 
+# Each core already has a worker, so the matrix libraries' own threads would only wait for one.
+test: export OMP_NUM_THREADS := 1
+test: export OPENBLAS_NUM_THREADS := 1
 test: .venv/.dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --doctest-modules radlib
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -11,6 +11,12 @@ pytest_plugins = ["tests.rederiving"]
 DATA = os.environ.get("RADLIB_DATA") and Path(os.environ["RADLIB_DATA"]).resolve()
 
 
+def pytest_collection_modifyitems(items):
+    """Start with the files that have slow tests, so that no worker is left with one at the end."""
+    slow_files = {item.path for item in items if item.get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in slow_files)
+
+
 @pytest.fixture(scope="session", autouse=True)
 def isolated_folders(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

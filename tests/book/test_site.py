@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import urlparse
@@ -43,10 +44,26 @@ def site(pytestconfig):
     return out / "html"
 
 
-@pytest.fixture
-def visit(browser, site):
-    context = browser.new_context(offline=True)
+@pytest.fixture(scope="module")
+def html_of(site):
+    """`html_of("index")` is that page as it was built. Each page is parsed once."""
 
+    @cache
+    def parse(name):
+        return BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
+
+    return parse
+
+
+@pytest.fixture(scope="module")
+def context(browser):
+    # A new context takes as long to start as a page takes to check, so the tests share one.
+    with browser.new_context(offline=True) as context:
+        yield context
+
+
+@pytest.fixture
+def visit(context, site):
     def open_page(name, viewport=DESKTOP, scheme="light"):
         page, trouble = context.new_page(), []
         page.set_viewport_size(viewport)
@@ -56,10 +73,13 @@ def visit(browser, site):
         page.on("request", lambda r: r.url.startswith("http") and trouble.append(r.url))
         page.goto((site / f"{name}.html").as_uri())
         page.evaluate("window.MathJax?.startup?.promise")
+        assert page.locator("html").get_attribute("data-theme") == scheme
         return page, trouble
 
     yield open_page
-    context.close()
+    for page in context.pages:
+        page.evaluate("localStorage.clear()")  # it holds the theme, and a search's words
+        page.close()
 
 
 def check(page, *scripts):
@@ -76,7 +96,6 @@ def test_a_page_has_no_faults_on_a_desktop(visit, name):
 @pytest.mark.parametrize("name", PAGES)
 def test_a_page_has_no_faults_on_a_dark_phone_or_printed_from_it(visit, name):
     page, trouble = visit(name, PHONE, "dark")
-    assert page.locator("html").get_attribute("data-theme") == "dark"
     assert check(page, FAULTS, CONTRAST, CUT_OFF) + trouble == []
     page.set_viewport_size(PAPER)
     page.emulate_media(media="print")
@@ -125,11 +144,10 @@ def test_the_fault_finder_finds_planted_faults(visit):
     }
 
 
-def test_every_link_within_the_site_leads_somewhere(site):
-    pages = {
-        path: BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-        for path in {*(site / f"{name}.html" for name in PAGES), *site.glob("_modules/**/*.html")}
-    }
+def test_every_link_within_the_site_leads_somewhere(site, html_of):
+    modules = [path.relative_to(site).with_suffix("") for path in site.glob("_modules/**/*.html")]
+    names = {*PAGES, *(module.as_posix() for module in modules)}
+    pages = {site / f"{name}.html": html_of(name) for name in names}
     anchors = {path: {tag["id"] for tag in page.select("[id]")} for path, page in pages.items()}
     broken = []
     for path, page in pages.items():
@@ -141,23 +159,22 @@ def test_every_link_within_the_site_leads_somewhere(site):
     assert broken == []
 
 
-def test_the_reference_leads_to_all_the_code_of_every_recipe(site):
-    page = BeautifulSoup((site / "reference/recipes.html").read_text("utf-8"), "html.parser")
+def test_the_reference_leads_to_all_the_code_of_every_recipe(html_of):
+    page = html_of("reference/recipes")
     links = {link["href"] for link in page.select("article a[href]")}
     for file in (PACKAGE / "recipes").rglob("*.py"):
         if not file.with_suffix(".pyi").exists():
             module = file.relative_to(PACKAGE.parent).with_suffix("").as_posix()
-            address = f"_modules/{module.removesuffix('/__init__')}.html"
-            assert f"../{address}" in links
-            shown = BeautifulSoup((site / address).read_text("utf-8"), "html.parser").article.pre
+            name = f"_modules/{module.removesuffix('/__init__')}"
+            assert f"../{name}.html" in links
+            shown = html_of(name).article.pre
             assert shown.text.replace("[docs]", "").split() == file.read_text("utf-8").split()
 
 
-def test_each_name_under_a_notebook_links_to_its_entry(site):
+def test_each_name_under_a_notebook_links_to_its_entry(html_of):
     names = []
     for name in PAGES:
-        page = BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
-        names += page.select(".used-here code")
+        names += html_of(name).select(".used-here code")
     assert "Forest" in [name.text for name in names]
     assert [name.text for name in names if name.parent.name != "a"] == []
 
@@ -297,15 +314,15 @@ def test_the_phantom_run_gives_every_claim_all_that_its_rule_needs(site, chapter
 
 
 @pytest.mark.parametrize("name", [page for page in PAGES if page.startswith(("findings", "stud"))])
-def test_each_figure_and_table_of_a_paper_names_its_source(site, name):
-    page = BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
+def test_each_figure_and_table_of_a_paper_names_its_source(html_of, name):
+    page = html_of(name)
     captions = page.select(".legend-text")
     assert [caption.text for caption in captions if not caption.select(".origin")] == []
 
 
 @pytest.mark.parametrize("name", ["ledger", "comparison", *(x for x in PAGES if "findings/" in x)])
-def test_the_figures_and_tables_of_a_results_page_are_numbered_in_order(site, name):
-    page = BeautifulSoup((site / f"{name}.html").read_text("utf-8"), "html.parser")
+def test_the_figures_and_tables_of_a_results_page_are_numbered_in_order(html_of, name):
+    page = html_of(name)
     # A table that is written in Markdown has its number in bold, at the start of a paragraph.
     captions = page.select('.legend-text, section > p > strong:-soup-contains("Table ")')
     titles = [caption.text.split(".")[0] for caption in captions]
