@@ -110,7 +110,7 @@ class Show:
         >>> PLAIN.text("There are **3** sites.")
         <IPython.core.display.Markdown object>
         """
-        markdown = cleandoc(markdown)
+        markdown = _prepare_markdown(markdown)
         opens_with_block = re.match(r"[-*] |\d+\. |[#|>]|```|\$\$", markdown)
         separator = "\n\n" if opens_with_block else ""  # a list or a table must start its own line
         display(Markdown(self.badge() + separator + markdown))
@@ -130,7 +130,7 @@ class Show:
         <IPython.core.display.Markdown object>
         """
         style = f"border-left:4px solid {self.colour};background:#8881;padding:.7em 1em .1em"
-        body = self.badge() + cleandoc(markdown)
+        body = self.badge() + _prepare_markdown(markdown)
         display(Markdown(f'<div class="banner" style="{style}">\n\n{body}\n\n</div>'))
 
     def table(
@@ -336,6 +336,16 @@ class Show:
         )
         plt.close(figure)
         return base64.b64encode(picture.getvalue()).decode()
+
+
+def _prepare_markdown(markdown: str) -> str:
+    """Remove the common indentation, and keep a sentence that ends in "1." from starting a list.
+
+    A computed number can land at the start of a line. Of all numbers, Markdown lets only 1 begin a
+    list in the middle of a paragraph.
+    """
+    sentence_before_one = re.compile(r"^(?!#)(.*[\w,])\n *(?=1\. )", re.MULTILINE)
+    return sentence_before_one.sub(r"\1 ", cleandoc(markdown))
 
 
 def _format_cells(

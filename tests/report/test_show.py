@@ -21,6 +21,24 @@ def test_escaped_text_renders_as_itself(text):
     assert MarkdownIt().render(escape(text)) == f"<p>{html.escape(text)}</p>\n"
 
 
+@pytest.mark.parametrize("display", [SIMULATED.text, SIMULATED.banner])
+@pytest.mark.parametrize("count", [0, 1, 8])
+def test_a_count_at_the_start_of_a_line_stays_in_its_sentence(shown, display, count):
+    display(f"""
+        The filter drops
+        {count}. It keeps
+        {count}. That is all.
+    """)
+    words = " ".join(MarkdownIt().render(shown[0]).split())
+    assert f"The filter drops {count}. It keeps {count}. That is all." in words
+
+
+@pytest.mark.parametrize("opening", ["", "Two steps:\n", "## Steps\n", "Two steps\n\n"])
+def test_a_numbered_list_is_still_a_list(shown, opening):
+    SIMULATED.text(f"{opening}1. Scan\n2. Measure")
+    assert MarkdownIt().render(shown[0]).count("<li>") == 2
+
+
 def test_a_table_keeps_users_text_as_text(shown):
     table = pd.DataFrame({"<i>": ["<b>x</b>"]}, pd.Index(["<u>"], name="site"))
     SIMULATED.table(table, "<s>")
