@@ -359,7 +359,10 @@ def _format_cells(
     texts = {}
     for position, (name, column) in enumerate(frame.items()):  # two columns may share a name
         if name in p_columns:
-            texts[position] = [format_p(p) for p in column.astype(float)]
+            # A narrow column would otherwise break "< 0.001" over two lines.
+            texts[position] = [
+                format_p(p).replace(" ", "\N{NO-BREAK SPACE}") for p in column.astype(float)
+            ]
         else:
             texts[position] = format_column(column, named_digits.get(str(name), usual_digits))
     return pd.DataFrame(texts).set_axis(frame.columns, axis="columns")

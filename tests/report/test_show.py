@@ -74,7 +74,7 @@ def test_a_numbered_table_names_each_source_once_and_rounds_a_column_alike(shown
     show_both = PUBLISHED + SIMULATED + PUBLISHED
     show_both.table(table, "Caption.", {"AUC": 3}, number=2, p_columns=["p"])
     cells = pd.Series([shown[0]]).str.findall("<td>(.*)</td>")[0]
-    assert cells == ["0.50", "&lt; 0.001", "0.712", "0.00", "0.50", "0.600"]
+    assert cells == ["0.50", "&lt;\N{NO-BREAK SPACE}0.001", "0.712", "0.00", "0.50", "0.600"]
     assert [shown[0].count(text) for text in ("Table 2.", "Published", "Simulated")] == [1, 1, 1]
 
 
