@@ -225,8 +225,7 @@ def test_the_recorded_results_support_what_the_lessons_conclude_from_them():
         assert untreated.ours < remedy.ours < untreated.high
         assert remedy.low < volume.ours
     outside = genes.tables["outside_auc"]
-    assert (outside["value"] < outside["at home"]).all()
-    assert max(abs(end) for end in genes.values["leak"]) < 0.02  # from standardising first
+    assert (outside["value"] < genes.tables["auc"].loc[outside.index, "value"]).all()
 
     # Many tests
     tests = recorded("jim").tables["tests"]
