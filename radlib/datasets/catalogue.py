@@ -4,10 +4,12 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from radlib import checksums
 from radlib.folders import source_folder
 
 PHANTOM = "phantom"
 OWN = "own"  # a cohort of the user's
+RECEIPT = "fetched.json"  # in a dataset's folder, it says when and where the files were fetched
 
 
 @dataclass(frozen=True)
@@ -128,3 +130,22 @@ def locate(name: str, data: Path | None, source: Path | None = None) -> Path:
     if not path.exists():
         raise FileNotFoundError(f"{name!r} is not in the data folder: there is no {path}.")
     return path
+
+
+def dataset_checksum(path: Path) -> str:
+    """Compute a checksum of a dataset that does not depend on when or where it was fetched.
+
+    Parameters
+    ----------
+    path : pathlib.Path
+        A file or a folder, as `locate` gives it.
+
+    Returns
+    -------
+    str
+        A SHA-256 digest in hexadecimal. A folder's receipt does not count.
+    """
+    if not path.is_dir():
+        return checksums.of_path(path)
+    files = [file for file in path.rglob("*") if file.is_file() and file != path / RECEIPT]
+    return checksums.of_files(path, files)

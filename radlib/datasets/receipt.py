@@ -7,10 +7,9 @@ from datetime import date
 from pathlib import Path
 
 from radlib import checksums
+from radlib.datasets.catalogue import RECEIPT
 from radlib.datasets.manifest import Dataset
 from radlib.datasets.store import Store
-
-RECEIPT = "fetched.json"
 
 
 def report_changes(dataset: Dataset, folder: Path) -> None:

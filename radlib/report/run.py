@@ -10,7 +10,7 @@ import pandas as pd
 
 from radlib import checksums
 from radlib.cohorts.table import Cohort, read_cohort
-from radlib.datasets.catalogue import OWN, PHANTOM, locate
+from radlib.datasets.catalogue import OWN, PHANTOM, dataset_checksum, locate
 from radlib.folders import data_folder, out_folder, source_folder
 from radlib.report.parameters import current_values, parameters_cell, phantom_only
 from radlib.report.plans import Plan, cohort_kind, read_plans, record_name
@@ -140,7 +140,7 @@ class Run:
             Where the dataset is.
         """
         path = locate(name, data_folder())
-        self.checksums[name] = checksums.of_path(path)
+        self.checksums[name] = dataset_checksum(path)
         return path
 
     def save(

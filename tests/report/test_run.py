@@ -19,3 +19,15 @@ def test_a_users_patients_under_another_header_are_asked_for(tmp_path):
 
 def test_a_users_table_with_patient_ids_opens(tmp_path):
     assert open_table(tmp_path, "patient_id").table["patient_id"].nunique() == 3
+
+
+def test_a_datasets_checksum_follows_its_data_and_not_the_day_of_the_fetch(tmp_path):
+    def checksum(value, day):
+        (tmp_path / "table.csv").write_text(f"ID,Target\n1,{value}\n")
+        (tmp_path / "fetched.json").write_text(f'{{"date": "2027-01-0{day}"}}')
+        run = start("toy", {"cohort": str(tmp_path)})
+        run.path(str(tmp_path))
+        return run.checksums[str(tmp_path)]
+
+    assert checksum(value=0, day=1) == checksum(value=0, day=2)
+    assert checksum(value=0, day=1) != checksum(value=1, day=1)
