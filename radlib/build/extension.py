@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from enum import EnumType
 from typing import Any
 
 from sphinx.pycode import ModuleAnalyzer
@@ -42,9 +43,17 @@ def _correct_back_links(app: Any, page: str, template: str, context: Any, tree: 
 
 
 def _skip_foreign(app: Any, what: str, name: str, member: Any, skip: bool, options: Any) -> bool:
-    """Leave out the methods that scikit-learn and pydantic add to radlib's classes."""
+    """Leave out the members that scikit-learn, pydantic and NamedTuple add to radlib's classes."""
     is_foreign = inspect.isfunction(member) and not member.__module__.startswith("radlib")
-    return skip or is_foreign or name == "model_config"
+    is_tuple_field = (inspect.getdoc(member) or "").startswith("Alias for field number")
+    return skip or is_foreign or is_tuple_field or name == "model_config"
+
+
+def _hide_enum_signature(
+    app: Any, what: str, name: str, member: Any, *unused: Any
+) -> tuple[str, None] | None:
+    """Leave out the arguments of an enumeration, which are Python's and not radlib's."""
+    return ("", None) if isinstance(member, EnumType) else None
 
 
 def setup(app: Any) -> dict[str, bool]:
@@ -63,4 +72,5 @@ def setup(app: Any) -> dict[str, bool]:
     app.connect("env-updated", _add_source_pages)
     app.connect("html-page-context", _correct_back_links)
     app.connect("autodoc-skip-member", _skip_foreign)
+    app.connect("autodoc-process-signature", _hide_enum_signature)
     return {"parallel_read_safe": True}

@@ -35,8 +35,9 @@ SETTINGS = {
     "default_role": "literal",
     # Drawing the book's contents beside a module's source takes longer than the rest of the page.
     "html_sidebars": {"_modules/**": ["navbar-logo.html", "search-button-field.html"]},
+    # napoleon's own style for attributes drops the underscore of `coef_`, and garbles `low, high`.
+    "napoleon_custom_sections": [["Attributes", "params_style"]],
     "napoleon_google_docstring": False,
-    "napoleon_use_ivar": True,
     "napoleon_use_param": False,
     "napoleon_use_rtype": False,
     "toc_object_entries_show_parents": "hide",

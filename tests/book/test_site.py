@@ -171,6 +171,12 @@ def test_the_reference_leads_to_all_the_code_of_every_recipe(html_of):
             assert shown.text.replace("[docs]", "").split() == file.read_text("utf-8").split()
 
 
+def test_the_reference_names_attributes_as_python_does(html_of):
+    article = html_of("reference/learn").article
+    assert {"coef_", "alphas_, losses_", "low, high"} <= {x.text for x in article.select("strong")}
+    assert "Alias for field" not in article.text
+
+
 def test_each_name_under_a_notebook_links_to_its_entry(html_of):
     names = []
     for name in PAGES:

@@ -121,7 +121,7 @@ class Results:
 
     @property
     def shown(self) -> list[str]:
-        """The models that are drawn: the main one, its baseline, and radiomics alone."""
+        """The models that are drawn, which are the main one, its baseline and radiomics alone."""
         return [*self.comparisons[0], "radiomics"] if self.comparisons else ["radiomics"]
 
     @property
