@@ -75,3 +75,8 @@ def test_the_record_is_derived_again(tmp_path, data, confirm):
         assert all(np.isfinite(kept.findings[claim.id].ours) for claim in claims)
 
     confirm(agrees)
+
+
+def test_scoring_the_factors_once_hardly_changes_their_recorded_auc():
+    """The shuffles use factors that were scored once, which is fair only while this holds."""
+    assert max(abs(end) for end in recorded(NAME).values["leak"]) < 0.02
